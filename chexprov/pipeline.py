@@ -11,7 +11,6 @@ import polars as pl
 from chexprov import database
 from chexprov.check import claims, report, rules, waivers
 from chexprov.compare.listed import list_comparisons
-from chexprov.draw.ranking import draw_ranking
 from chexprov.errors import UsageError
 from chexprov.extend.registry import Registry
 from chexprov.rank.pooling import pool_all
@@ -42,10 +41,8 @@ STEPS = (
     Step.of(claims.list_claims, "claims"),
     Step.of(waivers.list_waivers, "waivers"),
     Step.of(report.check_all, "violations", "rules"),
-    Step.of(draw_ranking, "ranking"),
 )
 _NEEDS = re.compile(r"^-- needs:(.*)", re.MULTILINE)
-FIGURES = ("ranking",)
 
 
 @cache
@@ -59,7 +56,7 @@ def _image_steps(has_images: bool) -> tuple[Step, ...]:
         from chexprov.evaluate.steps import STEPS
 
         return STEPS
-    empty = ("sources", "flow", "thresholds", "score_sets", "image_faults", "computed")
+    empty = ("sources", "flow", "thresholds", "score_sets", "image_faults", "computed", "roc", "reliability")
     makers: dict[str, Callable[[], object]] = {name: partial(from_rows, name, []) for name in empty}
     makers |= {
         "in_images": dict,

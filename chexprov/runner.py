@@ -76,6 +76,11 @@ class Runner:
                 self._values[written] = conform(written, value) if written in TABLES else value
         return self._values[name]
 
+    def extend(self, steps: Iterable[Step], **given: object) -> None:
+        """Adds steps that few commands need, and values for them."""
+        self._makers |= {name: step for step in steps for name in step.writes}
+        self._values |= given
+
     def record(self, name: str) -> None:
         """Notes that the running step read a value or a file."""
         if self._running:

@@ -1,10 +1,12 @@
 import shutil
 
+import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 import chexprov
-from helpers import BOARD
+from helpers import BOARD, ODD, SCORES, project
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("quick")
@@ -21,3 +23,60 @@ def built(tmp_path_factory):
 @pytest.fixture
 def copy(built, tmp_path):
     return shutil.copytree(built, tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a build's page. The test fails if a page throws, logs an error, or asks for anything else."""
+    faults, pages = [], []
+
+    def open_page(build, fragment="", **options):
+        pages.append(page := browser.new_page(**options))
+        page.set_default_timeout(10_000)
+        address = (build / "index.html").as_uri()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+        page.goto(f"{address}#{fragment}")
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="session")
+def built_scores(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built") / "scores"
+    chexprov.load(SCORES).build(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def built_odd(tmp_path_factory):
+    """A build whose names are markup, formulas and JavaScript's own, with a value below chance and a gap."""
+    folder = tmp_path_factory.mktemp("odd")
+    rows = [
+        (model, cohort, finding, stratum, "auroc", "0.3" if model == ODD[2] else f"0.{9 - n}5 (0.5-0.99)")
+        for n, model in enumerate(ODD)
+        for cohort in ODD[:2]
+        for finding in ODD[1 + (n == 1) : 4]
+        for stratum in ("overall", "<18")
+    ]
+    table = pl.DataFrame(rows, ["model", "cohort", "finding", "stratum", "metric", "value"], orient="row")
+    settings = f"""
+        title = '{ODD[0]}'
+        findings.'{ODD[1]}'.tags = {{ '{ODD[0]}' = '{ODD[2]}', '../x' = 'y' }}
+        waivers = [{{ rule = "at-or-below-chance", reason = '{ODD[0]}' }}]
+    """
+    project(folder, table.write_csv().encode(), settings=settings).build(folder / "out")
+    return folder / "out"

@@ -22,6 +22,7 @@ BOARD, SCORES, THAI = (ROOT / "examples" / name for name in ("board", "scores", 
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the reference data is not here")
 
+ODD = ["</script><img src=x>", "=SUM(A1)", "__proto__", '<!-- a, "b" & {{c}}']
 HEADER = "model,cohort,finding,metric,value"
 DEFAULTS = {"model": "A", "cohort": "NIH", "finding": "Edema"}
 

@@ -7,7 +7,6 @@ import random
 import shutil
 import subprocess
 import sys
-from xml.etree import ElementTree
 
 import polars as pl
 import pytest
@@ -114,7 +113,7 @@ def test_building_again_gives_the_same_bytes(built, copy, tmp_path):
     chexprov.load(BOARD).build(copy)
     chexprov.load(built).build(tmp_path / "from a build")
     assert (tmp_path / "from a build/manifest.json").read_bytes() == (built / "manifest.json").read_bytes()
-    for name in files_in(built) - {"manifest.json", "figures/ranking.pdf"}:
+    for name in (name for name in files_in(built) - {"manifest.json"} if not name.endswith(".pdf")):
         assert (copy / name).read_bytes() == (built / name).read_bytes(), name
     assert sorted(path.name for path in tmp_path.iterdir()) == ["copy", "from a build"]
 
@@ -266,13 +265,3 @@ def test_a_trace_reaches_the_lines_under_a_row_a_claim_and_a_figure(built):
     assert "results.csv" in cli("trace", built, "n_cohorts").out
     assert cli("trace", built, "best_auroc", "--format", "json").json["sources"][0]["text"] == "0.918"
     assert "did you mean 'best_auroc'?" in cli("trace", built, "best_aurc").err
-
-
-def test_the_figure_keeps_names_as_text_and_marks_a_value_below_chance(tmp_path):
-    table = completed("model,auroc\n</svg><script>,0.9\n__proto__,0.8 (0.7-0.9)\nbell\x07 & co,0.3")
-    project(tmp_path, table, settings='title = "<b>"').build(tmp_path / "out")
-    texts = list(ElementTree.parse(tmp_path / "out/figures/ranking.svg").getroot().itertext())
-    labels = ["1. </svg><script>", "2. __proto__", r"3. bell\x07 & co"]
-    assert [text for text in texts if text in labels] == labels
-    assert {"<b>", "0.300", "A triangle marks a value below 0.5."} <= set(texts)
-    assert (tmp_path / "out/figures/ranking.pdf").read_bytes().startswith(b"%PDF")

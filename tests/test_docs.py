@@ -76,9 +76,9 @@ def test_the_docs_show_real_output(monkeypatch, tmp_path, built, page):
         assert re.fullmatch(pattern, out.strip(), re.DOTALL), f"{command}\n{out}"
 
 
-def test_the_readmes_figure_is_current(built):
+def test_the_docs_figure_is_current(built):
     stamp = chexprov.load(built).origins.signature
-    assert stamp in (ROOT / "docs/ranking.svg").read_text("utf-8"), "copy it from a build of examples/board"
+    assert stamp in (ROOT / "docs/pictures/ranking.svg").read_text("utf-8"), "run python docs/pictures.py"
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -8,10 +8,10 @@ import polars as pl
 
 from chexprov.changes.causes import Cause, declared_causes, silent_causes
 from chexprov.names import KEYS, key
-from chexprov.provenance.behind import files_behind
 from chexprov.provenance.comparison import TOLERANCE
 from chexprov.rank.pooling import POOLED_KEYS
 from chexprov.store.manifest import Origins
+from chexprov.tabulate.behind import files_behind
 from chexprov.tabulate.merge import WITHHELD
 
 _BOUNDS = ("ci_low", "ci_high")

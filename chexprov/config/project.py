@@ -21,7 +21,7 @@ class Evaluation(Section):
     """Whether reported operating points are Youden's, in every stratum."""
     metrics: list[Text] | None = None
     """The metrics to compute from scores; by default CheXboard's eight, `brier`, `nll` and `ece`. Any
-    that results, claims or comparisons name are added."""
+    that results, claims, comparisons or figures name are added."""
     replicates: Annotated[int, Field(ge=0, le=100_000)] = 1000
     """Bootstrap replicates. With 0, computed cells have no intervals."""
     seed: Count = 0
@@ -48,6 +48,14 @@ class Evaluation(Section):
         if ids := [name for name in strata if key(name) in ("image", "patient", "digest")]:
             raise ValueError(f"a stratum for each {ids[0]} would put ids in the tables; use groups")
         return strata
+
+
+class Figures(Section):
+    """What `build` draws."""
+
+    metrics: list[Text] = []
+    """The metrics to draw; by default AUROC or, without one, that with the most cells. The names of the
+    later ones' files end in the metric."""
 
 
 class Selection(Section):
@@ -146,7 +154,7 @@ class Settings(Catalog):
     """A `chexprov.toml`."""
 
     title: Text | None = None
-    """The heading of figures."""
+    """The heading of the figures and the page."""
     closed: bool = False
     """Whether a model, cohort or finding that the catalog lacks is an error."""
     rule_files: list[Text] = []
@@ -161,6 +169,8 @@ class Settings(Catalog):
     """`[[thresholds]]`: the score from which a model calls an image positive."""
     evaluation: Evaluation = Evaluation()
     """`[evaluation]`"""
+    figures: Figures = Figures()
+    """`[figures]`"""
     waivers: list[Waiver] = []
     """`[[waivers]]`"""
     claims: list[Claim] = []

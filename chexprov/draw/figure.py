@@ -1,40 +1,71 @@
 """A figure, and its files."""
 
 import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-INK, FAINT, ACCENT = "#1f2933", "#616e7c", "#0072b2"
+from chexprov.draw.style import CONFIG, FAINT, INK, SMALL, TEXT, WIDTH, Spec, wrapped
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A Vega-Lite specification, and the ids of the pooled rows that it shows."""
+    """A Vega-Lite chart, with what is written around it.
 
-    spec: dict[str, Any]
-    shows: list[str]
+    Attributes:
+        name: What its files are named after.
+        shows: The ids of the rows behind its marks, and the names of tables that it shows whole.
+    """
+
+    name: str
+    title: str
+    chart: Spec
+    notes: Sequence[str]
+    shows: Sequence[str]
 
 
-def render(figure: Figure, signature: str) -> dict[str, bytes]:
-    """The figure by file extension. Each file shows the signature, and holds it as plain bytes too."""
+def by_file_name(figures: Iterable[Figure]) -> dict[str, Figure]:
+    """Names that LaTeX and any file system take. Those that would be the same are numbered."""
+    named: dict[str, Figure] = {}
+    for figure in figures:
+        plain = unicodedata.normalize("NFKD", figure.name).encode("ascii", "ignore").decode()
+        stem = name = re.sub(r"[^a-z0-9_]+", "-", plain.lower())[:80].strip("-")
+        number = 1
+        while name in named:
+            name = f"{stem}-{(number := number + 1)}"
+        named[name] = figure
+    return named
+
+
+def to_svg(figure: Figure, heading: str | None, signature: str) -> str:
+    """The file shows the signature, and holds it as metadata too."""
     import vl_convert
 
     stamp = f"chexprov signature {signature}"
-    footer = {"text": stamp, "orient": "bottom", "anchor": "end", "frame": "bounds", "offset": 12}
+    place = {"anchor": "start", "frame": "bounds", "offset": 8, "subtitleColor": FAINT}
+    above = {"text": wrapped(heading or figure.title, WIDTH, 11.5), "fontSize": 10.5, "color": INK}
+    if heading:
+        above |= {"subtitle": wrapped(figure.title, WIDTH), "subtitleFontSize": TEXT, "subtitleColor": INK}
+    notes = "\n".join([*(wrapped(note, WIDTH, SMALL) for note in figure.notes), ""])
+    below = {"text": notes.strip() or " ", "orient": "bottom", "fontSize": SMALL, "fontWeight": "normal"}
+    below |= {"color": FAINT, "lineHeight": 10, "subtitle": stamp, "subtitleFontSize": 7.5}
     spec = {
-        "vconcat": [figure.spec],
-        "title": footer | {"fontSize": 7, "fontWeight": "normal", "color": FAINT},
+        "vconcat": [figure.chart | {"title": place | above}],
+        "title": place | below,
         "background": "white",
-        "padding": 14,
-        "config": {
-            "font": "Liberation Sans, Arial, Helvetica, sans-serif",
-            "view": {"stroke": None},
-            "axis": {"labelColor": INK, "titleColor": INK, "labelFontSize": 11, "gridColor": "#e4e7eb"},
-        },
+        "padding": 6,
+        "config": CONFIG,
     }
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    svg = re.sub(
+        r'(?<=Gradient id=")gradient_\d+|(?<=fill="url\(#)gradient_\d+', "ramp", svg
+    )  # Vega counts on
+    return re.sub(r"<svg[^>]*>", rf"\g<0><metadata>{stamp}</metadata>", svg, count=1)
+
+
+def to_pdf(svg: str, signature: str) -> bytes:
+    """The file holds the signature as plain bytes too, in a comment where that moves no object."""
+    import vl_convert
+
     before, mark, offset = vl_convert.svg_to_pdf(svg).rpartition(b"startxref")
-    return {
-        "svg": re.sub(r"<svg[^>]*>", rf"\g<0><metadata>{stamp}</metadata>", svg, count=1).encode(),
-        "pdf": before + f"% {stamp}\n".encode() + mark + offset,  # a comment there moves no object
-    }
+    return before + f"% chexprov signature {signature}\n".encode() + mark + offset

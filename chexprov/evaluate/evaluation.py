@@ -37,6 +37,7 @@ class Evaluation:
     model: str
     finding: str
     stratum: str
+    output: str
     metrics: tuple[Metric, ...]
     operating_point: str = "youden"
     threshold: float | None = None
@@ -76,7 +77,7 @@ def naming_packages(registry: Registry) -> Iterator[None]:
 def wanted_metrics(
     project: Settings, listed: pl.DataFrame, further_metrics: list[str], registry: Registry, origin: Origin
 ) -> list[Metric]:
-    """Those of the settings, and any that results, claims, comparisons or the command name."""
+    """Those of the settings, and any that results, claims, comparisons, figures or the command name."""
     chosen = project.evaluation.metrics
     for name in chosen or ():
         if name not in registry.metrics or not registry.metrics[name].computable:
@@ -85,6 +86,7 @@ def wanted_metrics(
                 f"'{name}' is no metric of scores; {suggestion(name, known)}", "evaluation", "metrics"
             )
     named = [*listed["metric"].unique(), *(comparison.metric for comparison in project.comparisons)]
+    named += project.figures.metrics
     named += [claim.of.metric or "auroc" for claim in project.claims if claim.of]
     names = [*(DEFAULT_METRICS if chosen is None else chosen), *named, *further_metrics]
     wanted = {registry.metrics[name].name for name in names if name in registry.metrics}
@@ -118,7 +120,9 @@ def plan(
                     "threshold": _as_stored(threshold, cohort.scores[model, finding]),
                 }
             own = tuple(metric for metric in metrics if metric.needs in _GIVES[output])
-            yield [Evaluation(cohort, model, finding, stratum, own, **point) for stratum in cohort.strata]
+            yield [
+                Evaluation(cohort, model, finding, stratum, output, own, **point) for stratum in cohort.strata
+            ]
 
 
 def _as_stored(threshold: float, scores: Floats) -> float:

@@ -2,6 +2,7 @@
 
 from chexprov.evaluate import align
 from chexprov.evaluate.bootstrap import Bootstrap
+from chexprov.evaluate.curves import trace_curves
 from chexprov.evaluate.estimate import estimate
 from chexprov.evaluate.evaluation import list_thresholds, wanted_metrics
 from chexprov.read.labels import read_labels
@@ -19,5 +20,6 @@ STEPS = (
     Step.of(list_thresholds, "thresholds"),
     Step.of(wanted_metrics, "computable"),
     Step.of(estimate, "computed", "evaluations"),
+    Step.of(trace_curves, "roc", "reliability"),
     Step.of(Bootstrap, "bootstrap"),
 )

@@ -12,8 +12,8 @@ import polars as pl
 from chexprov import database
 from chexprov.errors import UsageError, counted, nearest, place
 from chexprov.names import KEYS
-from chexprov.provenance.behind import files_behind
-from chexprov.store.build import Build, table_file
+from chexprov.store.build import PAGE, Build, table_file
+from chexprov.tabulate.behind import files_behind
 from chexprov_schemas import TABLES
 
 
@@ -33,6 +33,7 @@ class Node:
 class Lineage:
     def __init__(self, build: Build) -> None:
         self.predicate = build.manifest.predicate
+        self.files = set(build.digests)
         self.table = cache(build.table)
 
     def trace(self, name: str) -> Node:
@@ -45,8 +46,7 @@ class Lineage:
         wanted = PurePosixPath(name.replace("\\", "/")).name
         for path, ids in self.predicate.figures.items():
             if wanted in (PurePosixPath(path).name, PurePosixPath(path).stem):
-                rows = self.table("pooled").filter(pl.col("id").is_in(ids)).to_dicts()
-                return [Node("figure", path, {"file": path}, [self._pooled(row) for row in rows])]
+                return [Node("figure", path, {"file": path}, self._shown(ids))]
         if rows := self.table("pooled").filter(id=name.lower()).to_dicts():
             return [self._pooled(rows[0])]
         if (cell := self.table("cells").filter(id=name.lower())).height:
@@ -55,12 +55,27 @@ class Lineage:
         compared = self.table("comparisons")
         if (compared := compared.filter((pl.col("id") == name.lower()) | (pl.col("name") == name))).height:
             return [self._comparison(compared.row(-1, named=True))]
-        if table := next((table for table in TABLES if wanted == f"{table}.parquet"), None):
-            return [self._table(table)]
+        stored = {table_file(table): table for table in TABLES} | {PAGE: "page"}
+        for path in self.files & stored.keys():
+            if wanted == PurePosixPath(path).name:
+                return [self._made(stored[path], path)]
         figures = [PurePosixPath(path).name for path in self.predicate.figures]
         match = nearest(name, [*self.table("claims")["name"], *figures])
         cure = f"did you mean '{match}'?" if match else "ids are in the tables `cells` and `pooled`"
         raise UsageError(f"'{name}' is no row's id, claim or figure of this build; {cure}")
+
+    def _shown(self, ids: list[str]) -> list[Node]:
+        """What a figure's marks stand for."""
+        pooled, compared, cells = (
+            self.table(name).filter(pl.col("id").is_in(ids)) for name in ("pooled", "comparisons", "cells")
+        )
+        return [
+            *(self._table(name) for name in ids if name in TABLES),
+            *map(self._pooled, pooled.to_dicts()),
+            *map(self._comparison, compared.to_dicts()),
+            *self._cells(cells),
+            *self._files(cells),
+        ]
 
     def _claim(self, claim: dict[str, Any]) -> Node:
         sources = self._file(claim["file"], [claim["line"]] if claim["line"] else [])
@@ -145,7 +160,10 @@ class Lineage:
         return nodes
 
     def _table(self, name: str) -> Node:
-        """A whole table, with every file that a step on the way to it read."""
+        return self._made(name, table_file(name))
+
+    def _made(self, name: str, path: str) -> Node:
+        """A whole table or the page, with every file that a step on the way to it read."""
         makers = {value: step for step in self.predicate.steps for value in step.writes}
         seen, waiting, paths = set(), [name], {self.predicate.project_file or ""}
         while waiting:
@@ -153,8 +171,8 @@ class Lineage:
                 seen.add(value)
                 waiting += makers[value].reads
                 paths |= set(makers[value].files)
-        files = [node for path in sorted(paths) for node in self._file(path, [])]
-        return Node("table", table_file(name), {"name": name}, files)
+        files = [node for read in sorted(paths) for node in self._file(read, [])]
+        return Node("page" if path == PAGE else "table", path, {"name": name}, files)
 
 
 def _site(stamp: dict[str, Any]) -> Node:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import polars as pl
 
-from chexprov.draw.figure import render
-from chexprov.pipeline import FIGURES
+from chexprov.draw.figure import to_pdf, to_svg
+from chexprov.draw.steps import STEPS as DRAWING
+from chexprov.page.document import write_page
 from chexprov.provenance.numbers import number_files
 from chexprov.read.files import Files
-from chexprov.runner import Runner
+from chexprov.runner import Runner, Step
 from chexprov.store import manifest
-from chexprov.store.build import table_file
+from chexprov.store.build import PAGE, table_file
 from chexprov.tabulate.merge import WITHHELD
 from chexprov_schemas import TABLES, validate
 
@@ -28,12 +29,14 @@ def make_outputs(tables: Runner, origins: manifest.Origins) -> dict[str, bytes]:
         buffer = io.BytesIO()
         tables[name].write_parquet(buffer, metadata={"chexprov.signature": signature})
         outputs[table_file(name)] = buffer.getvalue()
-    for name in FIGURES:
-        if figure := tables[name]:
-            drawn = {f"figures/{name}.{kind}": data for kind, data in render(figure, signature).items()}
-            outputs |= drawn
-            shown |= dict.fromkeys(drawn, figure.shows)
-            written[name] = list(drawn)
+    tables.extend([*DRAWING, Step.of(write_page, "page")], origins=origins)
+    for name, figure in tables["figures"].items():
+        svg = to_svg(figure, tables["project"].title, signature)
+        drawn = {f"figures/{name}.svg": svg.encode(), f"figures/{name}.pdf": to_pdf(svg, signature)}
+        outputs |= drawn
+        shown |= {path: list(figure.shows) for path in drawn}
+    outputs[PAGE] = tables["page"].encode()
+    written |= {"figures": list(shown), "page": [PAGE]}
 
     named = [claim.name for claim in tables["project"].claims]
     claims = tables["claims"].filter(pl.col("name").is_in(named)).drop_nulls("text")

@@ -14,7 +14,17 @@ from chexprov.read.files import Files
 from chexprov.runner import Runner
 from chexprov.store import manifest
 
-LIBRARIES = ["chexprov", "duckdb", "fastexcel", "markdown-it-py", "numba", "numpy", "pandera", "pluggy"]
+LIBRARIES = [
+    "chexprov",
+    "duckdb",
+    "fastexcel",
+    "jinja2",
+    "markdown-it-py",
+    "numba",
+    "numpy",
+    "pandera",
+    "pluggy",
+]
 LIBRARIES += ["polars", "pydantic", "scipy", "vl-convert-python"]
 
 

@@ -39,6 +39,11 @@ def selected(tables: Runner, keys: Mapping[str, str], where: str | None) -> pl.D
     return cells.filter(database.holds(where, cells, "summary", tables.frames_for(where)))
 
 
+def in_every_model(cells: pl.DataFrame) -> pl.DataFrame:
+    """Of the cells of one metric and stratum, those whose cohort × finding all their models have."""
+    return cells.filter(pl.len().over("cohort", "finding") == pl.col("model").n_unique())
+
+
 def ranked(
     cells: pl.DataFrame, pooling: Pooling, tables: Runner, *, bounds: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -73,7 +78,7 @@ def pool_selection(
     if left_out := chosen["value"].null_count():
         notice(f"left out {counted(left_out, 'cell')} without a value; `reason` in `cells` says why")
 
-    shared = cells.filter(pl.len().over("cohort", "finding") == pl.col("model").n_unique())
+    shared = in_every_model(cells)
     if matched:
         notice(f"matched: kept the {shared.height:,} of {counted(cells.height, 'cell')} that all models have")
         cells = shared

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import polars as pl
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+PAGE = "index.html"
+
 
 class Damaged(InputError):
     """A build's file is not as it was written."""
@@ -51,8 +53,13 @@ class Build:
         return data
 
     def table(self, name: str) -> "pl.DataFrame":
+        """A table that the build's version did not have yet is empty."""
         import polars as pl
 
+        if table_file(name) not in self.digests:
+            from chexprov_schemas import from_rows
+
+            return from_rows(name, [])
         return pl.read_parquet(io.BytesIO(self.read(table_file(name))))
 
     def envelope(self) -> Envelope | None:

@@ -86,7 +86,7 @@ class Predicate(Origins):
     git_revision: str | None
     steps: list[StepRecord]
     figures: dict[str, list[str]]
-    """For each figure's file, the ids of the rows that it shows."""
+    """For each figure's file, the ids of the rows that it shows, and any table that it shows whole."""
     checksum: Sha256
     """SHA-256 of this file with 64 zeros in this place. It shows damage, and proves nothing of origin."""
 

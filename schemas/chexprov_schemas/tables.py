@@ -339,10 +339,46 @@ class Thresholds(Table):
     line: int = always("The line")
 
 
+class Roc(Table):
+    """101 rows for each model × cohort × finding whose overall cells are computed from scores."""
+
+    model: str = always("The model")
+    cohort: str = always("The cohort")
+    finding: str = always("The finding")
+    fpr: float = always("1 − specificity: 0, 0.01, … 1")
+    sensitivity: float = always("The height of the ROC curve there. Tied scores give a straight stretch")
+
+
+class Reliability(Table):
+    """One row for each tenth of the probabilities of such a model × cohort × finding that has images."""
+
+    model: str = always("The model")
+    cohort: str = always("The cohort")
+    finding: str = always("The finding")
+    low: float = always("The lowest probability of the bin. One of few images is joined to a neighbour")
+    high: float = always("The probability that it runs up to")
+    n_pos: int = always("Positive images")
+    n_neg: int = always("Negative images")
+    mean_score: float = always("Their mean probability")
+    share_positive: float = always("n_pos / (n_pos + n_neg)")
+
+
 TABLES: dict[str, type[Table]] = {
     table.__name__.lower(): table
     for table in (
         *(Cells, Summary, Pooled, Comparisons, Coverage, Flow, Claims, Violations, Rules, Waivers),
-        *(Models, Cohorts, Findings, Strata, Metrics, Settings, Reported, Sources, Thresholds),
+        *(
+            Models,
+            Cohorts,
+            Findings,
+            Strata,
+            Metrics,
+            Settings,
+            Reported,
+            Sources,
+            Thresholds,
+            Roc,
+            Reliability,
+        ),
     )
 }

@@ -1,0 +1,74 @@
+"""The models within each group of a tag, of the cohorts' regions or access, and of a kind of stratum."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from chexprov.draw.axis import shown
+from chexprov.draw.board import METHOD, MOST_ROWS, Board, interval_notes
+from chexprov.draw.dots import Row, dot_chart
+from chexprov.draw.figure import Figure
+from chexprov.draw.heatmaps import model_tiles
+from chexprov.names import OVERALL
+
+
+def draw_breakdowns(boards: list[Board], strata: pl.DataFrame, findings: pl.DataFrame) -> list[Figure]:
+    return [figure for board in boards for figure in _breakdowns(board, strata, findings)]
+
+
+def dimensions(strata: pl.DataFrame) -> dict[str, list[str]]:
+    """The strata of each kind, such as `age` or `sex`, in their natural order."""
+    found: dict[str, list[str]] = {}
+    for name, age, _ in strata.sort("age_from", "age_below", "name", nulls_last=True).rows():
+        if name != OVERALL:
+            kind = "age" if age is not None else name.partition("=")[0] if "=" in name else "stratum"
+            found.setdefault(kind, []).append(name)
+    return found
+
+
+def tags_of(findings: pl.DataFrame) -> dict[str, dict[str, str]]:
+    """For each tag, and for `group`, the findings that have it with their values."""
+    tags: dict[str, dict[str, str]] = {}
+    for finding, group, own in findings.select("name", "group", "tags").rows():
+        for tag, text in [*([("group", group)] if group else []), *own.items()]:
+            tags.setdefault(tag.lower(), {})[finding] = text
+    return dict(sorted(tags.items()))
+
+
+def _breakdowns(board: Board, strata: pl.DataFrame, findings: pl.DataFrame) -> Iterator[Figure]:
+    stored = board.pooled.filter(method=METHOD)
+    for kind, names in dimensions(strata).items():
+        if groups := {name: rows for name in names if (rows := stored.filter(stratum=name)).height}:
+            yield _breakdown(board, kind, groups, [id_ for rows in groups.values() for id_ in rows["id"]])
+
+    tags = {
+        tag: pl.col("finding").replace_strict(texts, default=None) for tag, texts in tags_of(findings).items()
+    }
+    for kind, group in [*tags.items(), *((name, pl.col(name)) for name in ("region", "access"))]:
+        cells = board.cells.with_columns(group.fill_null("Not given").alias("#group"))
+        if cells["#group"].n_unique() > 1:
+            groups = dict(replace(board, cells=cells).pool_by("#group"))
+            yield _breakdown(board, kind, groups, cells["id"].to_list())
+
+
+def _breakdown(board: Board, kind: str, groups: Mapping[str, pl.DataFrame], ids: list[str]) -> Figure:
+    """Too many rows for dots become tiles."""
+    every = pl.concat(groups.values())
+    notes = ["Each value rests on the cells that its model has in its group."]
+    if len(groups) * len(board.models) > MOST_ROWS:
+        chart, more = model_tiles(board, groups, "groups")
+        notes = [interval_notes(every)[0], *notes, *more]
+    else:
+        rows = []
+        for name, pooled in groups.items():
+            own = {row["model"]: row for row in pooled.to_dicts()}
+            for model in board.models:
+                if row := own.get(model):
+                    numbers = [shown(row["value"]), f"{row['n_units']:,}", f"{row['n_cells']:,}"]
+                    rows.append(Row(model, [board.dot(row, name)], numbers, name))
+                else:
+                    rows.append(Row(model, [], [shown(None), "0", "0"], name))
+        chart = dot_chart(rows, board.axis, ["Mean", "Findings", "Cells"])
+        notes = [*interval_notes(every), *notes, *board.axis.notes(every["value"]), *board.notes]
+    return Figure(f"breakdown-{kind}{board.suffix}", f"{board.label} by {kind}", chart, notes, ids)

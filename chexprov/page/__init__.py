@@ -1,0 +1,1 @@
+"""`index.html`: the leaderboard, in one file that works from disk."""
