@@ -1,5 +1,6 @@
 """The range over which a metric is drawn."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -19,15 +20,19 @@ class Axis:
 
     @classmethod
     def around(cls, title: str, numbers: Iterable[float | None]) -> "Axis":
+        """Five round steps that hold the numbers."""
         known = [number for number in numbers if number is not None] or [0]
-        margin = (max(known) - min(known)) / 10 or abs(known[0]) / 10 or 1
-        return cls(title, min(known) - margin, max(known) + margin)
+        low, high = min(known), max(known)
+        power = 10.0 ** math.floor(math.log10((high - low or abs(high) or 1) / 5))
+        step = next(s for n in (1, 2, 5, 10, 20) if (low // (s := n * power) + 5) * s >= high)
+        return cls(title, low // step * step, (low // step + 5) * step)
 
     @classmethod
     def of(cls, metric: Mapping[str, Any], numbers: Iterable[float | None]) -> "Axis":
         """A metric's range, from chance for AUROC. A loss, or a side without a bound, ends near the data."""
         title = metric["label"] + ("" if metric["higher_is_better"] else " (lower is better)")
-        low, high, data = metric["low"], metric["high"], cls.around(title, numbers)
+        low, high = metric["low"], metric["high"]
+        data = cls.around(title, [low, *numbers])
         low = CHANCE if metric["name"] == "auroc" else data.low if low is None else low
         if high is None or not metric["higher_is_better"]:
             high = data.high if high is None else min(high, data.high)

@@ -134,5 +134,6 @@ def choose_boards(
 
 def axis_of(metric: Mapping[str, Any], cells: pl.DataFrame, pooled: pl.DataFrame) -> Axis:
     """One axis for every figure and view of a metric."""
-    values = pl.concat(rows.filter(metric=metric["name"])["value"] for rows in (cells, pooled))
+    own, means = (rows.filter(metric=metric["name"]) for rows in (cells, pooled))
+    values = pl.concat([own["value"], means["value"], means["ci_high"]])
     return Axis.of(metric, pl.select(low=values.min(), high=values.max()).row(0))

@@ -36,7 +36,7 @@ ROC = Kind(
 RELIABILITY = Kind(
     *("reliability", "Reliability", "mean_score", "share_positive"),
     *("Mean predicted probability", "Share of images that are positive", "ece"),
-    note="Ten equal bins; one of few images is joined to a neighbour. The diagonal is perfect calibration.",
+    note="Ten bins, with small ones joined. The diagonal is perfect calibration.",
     dots=True,
 )
 KINDS = (ROC, RELIABILITY)

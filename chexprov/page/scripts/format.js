@@ -15,7 +15,7 @@ export const signed = (value) =>
 const grouping = new Intl.NumberFormat("en");
 export const whole = (count) => (count == null ? NOTHING : grouping.format(count));
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const tick = (value) => String(Number(value.toPrecision(2)));
+export const tick = (value) => String(Number(value.toPrecision(6)));
 export const place = (file, line) => (line == null ? file : `${file}:${line}`);
 export const groupName = (group) => group || "Not given";
 export const stratumName = (stratum) => (stratum === "overall" ? "Overall" : stratum);
