@@ -9,9 +9,11 @@ import polars as pl
 from chexprov.api import Project, load
 from chexprov.errors import InputError, UsageError, counted, without_notices
 from chexprov.provenance import comparison
+from chexprov.provenance.record import record_of
 from chexprov.rank.pooling import pool_all
 from chexprov.read.files import Files
 from chexprov.store.build import Build
+from chexprov_schemas import RESULTS
 
 Found = tuple[str, Iterable[str] | None, list[str]]
 """A check's name, its problems or None if it could not run, and what to say if there are none."""
@@ -40,7 +42,7 @@ def checks_again(
         )
         if project.stored:
             raise UsageError(f"{path} is a build; give --project the project or table that it was made from")
-        origins = project.origins
+        origins = record_of(project.tables, predicate.plugins)
     except InputError as error:
         if not path.exists():
             raise
@@ -54,7 +56,11 @@ def checks_again(
     yield "source", comparison.changed_signature(predicate, origins), [f"signature {predicate.signature}"]
     if recompute:
         project = _with_its_poolings(build, project)
-        again = {name: project.table(name) for name in comparison.NUMBERS}
+        again = {
+            name: project.table(name)
+            for name in comparison.NUMBERS
+            if name not in RESULTS or build.table(name).height
+        }
         yield (
             "numbers",
             comparison.changed_numbers(build, again),

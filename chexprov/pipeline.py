@@ -19,6 +19,7 @@ from chexprov.runner import ESTIMATED, Runner, Step, cites_intervals, values_for
 from chexprov.store.build import Build
 from chexprov.tabulate import catalog, cells, merge, reported
 from chexprov_schemas import TABLES, WORKING, from_rows
+from chexprov_schemas.studies import STUDIES
 
 STEPS = (
     Step.of(read_results, "results", "upstream"),
@@ -53,10 +54,12 @@ def _views() -> dict[str, str]:
 
 def _image_steps(has_images: bool) -> tuple[Step, ...]:
     if has_images:
-        from chexprov.evaluate.steps import STEPS
+        from chexprov.evaluate.steps import STEPS as EVALUATION
+        from chexprov.studies.steps import STEPS as STUDY
 
-        return STEPS
-    empty = ("sources", "flow", "thresholds", "score_sets", "image_faults", "computed", "roc", "reliability")
+        return (*EVALUATION, *STUDY)
+    empty = ["sources", "flow", "thresholds", "roc", "reliability", *(t.__name__.lower() for t in STUDIES)]
+    empty += [name for name in WORKING if name != "reproductions"]
     makers: dict[str, Callable[[], object]] = {name: partial(from_rows, name, []) for name in empty}
     makers |= {
         "in_images": dict,

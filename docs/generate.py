@@ -15,8 +15,9 @@ from typer.main import get_command
 
 from chexprov.cli.commands import app
 from chexprov.config.catalog import Cohort, Finding, Model, Reference
-from chexprov.config.project import Claim, Comparison, Evaluation, Pooled, Settings, Waiver
+from chexprov.config.project import Claim, Comparison, Evaluation, Figures, Pooled, Settings, Waiver
 from chexprov.config.source import Source
+from chexprov.config.transport import Recovery, Target, Transport
 from chexprov.extend.registry import Registry
 from chexprov.store import manifest
 from chexprov.store.manifest import Manifest
@@ -32,10 +33,14 @@ SECTIONS = {
     "`[cohorts.NAME.reference]`": Reference,
     "`[findings.NAME]`": Finding,
     "`[evaluation]`": Evaluation,
+    "`[figures]`": Figures,
     "`[[waivers]]`": Waiver,
     "`[[claims]]`": Claim,
     "A claim's `of`": Pooled,
     "`[[comparisons]]`": Comparison,
+    "`[[transport]]`": Transport,
+    "A transport's `threshold`": Target,
+    "`[transport.recovery]`": Recovery,
 }
 
 
@@ -66,7 +71,9 @@ def described_schema(root: type[BaseModel], models) -> dict:
 
 
 def project_schema() -> dict:
-    return described_schema(Settings, SECTIONS.values())
+    schema = described_schema(Settings, SECTIONS.values())
+    schema["$defs"]["Transport"]["required"].remove("name")  # the project numbers those that have none
+    return schema
 
 
 def manifest_schema() -> dict:
@@ -79,6 +86,8 @@ def type_of(schema: dict) -> str:
         return " or ".join(
             dict.fromkeys(type_of(option) for option in options if option.get("type") != "null")
         )
+    if "const" in schema:
+        return f"`{schema['const']}`"
     if "enum" in schema:
         return ", ".join(f"`{value}`" for value in schema["enum"])
     names = {"string": "text", "object": "table", "array": "list", "boolean": "`true`, `false`"}

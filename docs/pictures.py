@@ -9,7 +9,10 @@ from playwright.sync_api import sync_playwright
 import chexprov
 
 DOCS = Path(__file__).parent
-FIGURES = {"board": ["ranking", "heatmap-finding"]}
+FIGURES = {
+    "board": ["ranking", "heatmap-finding"],
+    "transport": ["transport-abroad", "distributions-abroad-pneumonia"],
+}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:

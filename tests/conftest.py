@@ -6,18 +6,24 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
 import chexprov
-from helpers import BOARD, ODD, SCORES, project
+from helpers import BOARD, ODD, SCORES, TRANSPORT, project
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("quick")
 
 
-@pytest.fixture(scope="session")
-def built(tmp_path_factory):
-    """A build of the example board. Tests that change it work on a copy."""
-    folder = tmp_path_factory.mktemp("built") / "board"
-    chexprov.load(BOARD).build(folder)
-    return folder
+def build_of(example):
+    @pytest.fixture(scope="session")
+    def fixture(tmp_path_factory):
+        """Tests that change a build work on a copy."""
+        folder = tmp_path_factory.mktemp("built") / example.name
+        chexprov.load(example).build(folder)
+        return folder
+
+    return fixture
+
+
+built, built_scores, built_transport = map(build_of, (BOARD, SCORES, TRANSPORT))
 
 
 @pytest.fixture
@@ -52,13 +58,6 @@ def visit(browser):
     for page in pages:
         page.close()
     assert faults == []
-
-
-@pytest.fixture(scope="session")
-def built_scores(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("built") / "scores"
-    chexprov.load(SCORES).build(folder)
-    return folder
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from chexprov.cli import run
 from simulate_scores import labels_of, patients_of, scores_of
 
 ROOT = Path(__file__).parent.parent
-BOARD, SCORES, THAI = (ROOT / "examples" / name for name in ("board", "scores", "thai"))
+BOARD, SCORES, THAI, TRANSPORT = (ROOT / "examples" / n for n in ("board", "scores", "thai", "transport"))
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the reference data is not here")
 
@@ -64,6 +64,26 @@ def scored(folder, labels, scores, settings="", source="", *, plugins=()):
         "chexprov.toml",
         text + '[[scores]]\npath = "scores/{model}.csv"\nset.cohort = "c"\nwide = "{finding}"\n',
     )
+    return chexprov.load(folder, plugins=plugins)
+
+
+def of_files(folder, files, settings="", *, plugins=()):
+    """A project with a source for each text, which is named by its kind, or `kind/Cohort`.
+
+    Where a text has no such column, the model is `m`, the cohort `c` and the finding `Edema`.
+    """
+    blocks = []
+    for name, text in files.items():
+        kind, _, cohort = name.partition("/")
+        header = dedent(text).strip().partition("\n")[0].split(",")
+        wanted = {"cohort": cohort or "c", "finding": "Edema"} if kind != "usability" else {}
+        wanted |= {"model": "m"} if kind in ("scores", "detections", "thresholds") else {}
+        given = "".join(
+            f'set.{column} = "{value}"\n' for column, value in wanted.items() if column not in header
+        )
+        write(folder, f"{name}.csv", text)
+        blocks.append(f'[[{kind}]]\npath = "{name}.csv"\n{given}')
+    write(folder, "chexprov.toml", "\n".join([dedent(settings).strip(), *blocks]))
     return chexprov.load(folder, plugins=plugins)
 
 

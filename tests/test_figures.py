@@ -12,7 +12,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_curve
 
 import chexprov
-from chexprov.stats.curves import FPR, TENTHS, binned, roc
+from chexprov.stats.curves import FPR, TENTHS, binned, roc, sums_in
 from chexprov.stats.sample import Sample
 from helpers import ODD, cli, completed, error_of, project, scored
 
@@ -61,7 +61,7 @@ def test_a_board_and_scores_get_their_figures(built, built_scores):
     assert not any(name.startswith("roc") for name in names(built))
 
 
-@pytest.mark.parametrize("name", ["built", "built_scores", "built_odd"])
+@pytest.mark.parametrize("name", ["built", "built_scores", "built_odd", "built_transport"])
 def test_every_figure_is_legible_in_a_column_and_traces_to_its_inputs(request, browser, name):
     build, page = request.getfixturevalue(name), browser.new_page()
     for path in build.glob("figures/*.svg"):
@@ -121,6 +121,14 @@ def test_models_on_different_cells_are_also_ranked_on_those_they_share(tmp_path)
     assert "results.csv:2-3,5-6" in cli("trace", out, "ranking-matched").out
 
 
+def test_matching_counts_the_models_that_a_figure_has_no_room_for(tmp_path):
+    rows = [f"m{n},{finding},0.{n + 60}" for n in range(1, 32) for finding in "ab"]
+    project(tmp_path, completed("\n".join(["model,finding,auroc", *rows, "last,a,0.5"]))).build(
+        tmp_path / "out"
+    )
+    assert "on the 1 cohort × finding pair" in text_of(tmp_path / "out", "ranking-matched")
+
+
 def test_figures_of_further_metrics_and_of_more_than_fits(tmp_path):
     rows = "\n".join(f"m{n}\x07,0.{n + 50},0.1{n}" for n in range(32))
     table = completed(f"model,auroc,brier\n{rows}")
@@ -153,7 +161,7 @@ def test_reliability_is_scikit_learns():
     random = np.random.default_rng(0)
     scores = random.random(500)
     sample = Sample(random.random(500) < scores, scores, np.arange(500, dtype=np.uint32))
-    bins = binned(sample, TENTHS, 5, of_each_class=False)
+    bins = binned(sums_in(sample, TENTHS), TENTHS, 5, of_each_class=False)
     shares, means = calibration_curve(sample.labels, scores, n_bins=10)
     assert bins.n_pos / (bins.n_pos + bins.n_neg) == pytest.approx(shares)
     assert bins.mean_score == pytest.approx(means)
@@ -161,7 +169,7 @@ def test_reliability_is_scikit_learns():
 
 @given(samples, st.booleans())
 def test_bins_hold_every_image_and_none_holds_few(sample, private):
-    bins = binned(sample, TENTHS, 5, of_each_class=private)
+    bins = binned(sums_in(sample, TENTHS), TENTHS, 5, of_each_class=private)
     least = min(sample.n_pos, sample.n_neg) if private else len(sample.labels)
     assert (bins.n_pos.sum(), bins.n_neg.sum()) == ((sample.n_pos, sample.n_neg) if least >= 5 else (0, 0))
     assert (bins.n_pos + bins.n_neg >= 5).all()

@@ -20,8 +20,8 @@ def test_every_version_has_a_stored_build():
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
 def test_a_stored_build_and_its_project_open(folder, tmp_path):
     build = folder / "build"
-    checks = chexprov.verify(build, key=folder / "key.pub", project=folder).checks
-    assert {"outputs", "signature", "inputs"} <= {check.name for check in checks if check.status == "holds"}
+    checks = chexprov.verify(build, key=folder / "key.pub", project=folder, recompute=True).checks
+    assert [check.status for check in checks] == ["holds"] * 5
     stored = chexprov.load(build)
     assert stored.validate().ok
     assert stored.pool()["model"].to_list() == ["a", "b"]
@@ -29,8 +29,10 @@ def test_a_stored_build_and_its_project_open(folder, tmp_path):
     assert stored.table("comparisons").height
     for name in ("auroc_a", "n_models", "gain", "ranking.svg"):
         assert "labels.csv" in cli("trace", build, name).out
-    moved = chexprov.diff(build, folder).cells
-    assert moved.filter(moved["change"] != "added").is_empty()
+    difference = chexprov.diff(build, folder)
+    assert not difference.moved
+    assert "setting" not in difference.causes["kind"]
+    assert stored.sql("FROM transport").is_empty()
     write(tmp_path, "chexprov.toml", f"[[results]]\npath = '{build}'\nkey = '{folder / 'key.pub'}'")
     assert chexprov.load(tmp_path).pool()["value"].to_list() == pytest.approx(
         stored.pool()["value"].to_list()

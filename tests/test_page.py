@@ -57,7 +57,7 @@ def large(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["built", "built_scores", "built_odd"])
+@pytest.mark.parametrize("name", ["built", "built_scores", "built_odd", "built_transport"])
 @pytest.mark.parametrize("width", [1280, 340])
 def test_every_view_fits_and_its_numbers_open_their_source(request, visit, name, width):
     build = request.getfixturevalue(name)
@@ -73,10 +73,10 @@ def test_every_view_fits_and_its_numbers_open_their_source(request, visit, name,
         if view not in ("Validation", "Methods"):
             page.locator("main .number").last.click()
             assert signature in page.inner_text("dialog")
-            assert ".csv" in page.inner_text("dialog tbody")
+            assert ".csv" in page.inner_text("dialog")
             page.keyboard.press("Escape")
             assert {row["signature"] for row in exported(page)} == {signature}
-    curves = ["Curves"] * (name == "built_scores")
+    curves = {"built_scores": ["Curves", "Tests"], "built_transport": ["Curves", "Transport"]}.get(name, [])
     assert seen == [
         "Ranking",
         "Heatmap",
@@ -237,6 +237,17 @@ def test_a_number_leads_to_its_lines_and_to_an_id_that_traces(visit, built, buil
     page.locator("td.lead .number").first.click()
     for told in ("computed", "labels.csv", "scores/", "thresholds.csv:"):
         assert told in page.inner_text("dialog tbody")
+
+
+def test_a_studys_numbers_and_marks_open_their_rows(visit, built_transport):
+    page, table = visit(built_transport, "view=transport"), chexprov.load(built_transport).table("transport")
+    row = table.filter(cohort="Country B", metric="sensitivity").row(0, named=True)
+    page.get_by_role("button", name=f"{row['shift']:+.3f}", exact=True).first.click()
+    told = page.inner_text("dialog")
+    assert all(str(fact) in told for fact in (row["id"], row["threshold"], "labels.csv", "scores.csv"))
+    page.keyboard.press("Escape")
+    page.locator(f"[aria-label$='{row['id']}']").first.click(force=True)
+    assert page.inner_text("dialog") == told
 
 
 def test_it_works_by_keyboard(visit, built):

@@ -1,7 +1,7 @@
 """Runs the cases in tests/rules. Each names the violations that its rule must find, and no more.
 
-A case has a results `table` with optional `source` keys, or wide `labels` and `scores`, or both; then
-optional `settings`, and `finds`: for each violation, the
+A case has a results `table` with optional `source` keys, or wide `labels` and `scores`, or both, or
+`files` of any kinds; then optional `settings`, and `finds`: for each violation, the
 columns to compare, with `says` for words of its message. `also` lists other rules that raise an
 error there, and `skipped` says that the rule has nothing to check.
 """
@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 from chexprov.extend.registry import Registry
-from helpers import completed, project, scored, write
+from helpers import completed, of_files, project, scored, write
 
 FILES = {
     path.stem: tomllib.loads(path.read_text("utf-8")) for path in Path(__file__).parent.glob("rules/*.toml")
@@ -27,9 +27,21 @@ CASES = [
 
 @pytest.mark.parametrize(("rule", "case"), CASES)
 def test_case(rule, case, tmp_path):
-    assert set(case) <= {"table", "source", "labels", "scores", "settings", "finds", "also", "skipped"}
+    assert set(case) <= {
+        "table",
+        "source",
+        "files",
+        "labels",
+        "scores",
+        "settings",
+        "finds",
+        "also",
+        "skipped",
+    }
     settings = case.get("settings", "")
-    if "labels" in case:
+    if "files" in case:
+        report = of_files(tmp_path, case["files"], settings).validate()
+    elif "labels" in case:
         if "table" in case:
             write(tmp_path, "results.csv", case["table"])
             settings = (

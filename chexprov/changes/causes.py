@@ -7,10 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from chexprov.config.project import SOURCES
+from chexprov.config.project import SOURCES, Settings
 from chexprov.names import key
 from chexprov.store.manifest import Origins, Plugin
 from chexprov.tabulate.merge import FROM_SCORES
+from chexprov_schemas import RESULTS
 
 Block = dict[str, Any]
 
@@ -29,7 +30,8 @@ _ONLY_DESCRIBE = {"type", "citation", "trained_on", "country", "region", "size",
 class Cause:
     """`kind` is `input`, `setting`, `plugin` or `library`. The rest says what it can have moved.
 
-    `cells` is a condition on the moved cells, which also have the `files` behind them.
+    `cells` is a condition on the moved cells and results, which also have the `files` behind them. A result
+    counts as a computed cell, and has the `setting` and `name` of the block that asks for it.
     """
 
     kind: str
@@ -41,7 +43,18 @@ class Cause:
 
 
 def declared_causes(old: Origins, new: Origins) -> list[Cause]:
-    return [*_inputs(old, new), *_settings(old, new), *_plugin_versions(old, new)]
+    return [
+        *_inputs(old, new),
+        *_settings(_with_defaults(old), _with_defaults(new)),
+        *_plugin_versions(old, new),
+    ]
+
+
+def _with_defaults(origins: Origins) -> Origins:
+    """A setting that a build's version did not have yet is at its default."""
+    return origins.model_copy(
+        update={"settings": Settings.model_construct().model_dump(mode="json") | origins.settings}
+    )
 
 
 def silent_causes(old: Origins, new: Origins) -> list[Cause]:
@@ -131,7 +144,9 @@ def _scope(head: str, rest: list[Any], old: Origins, new: Origins) -> pl.Expr:
         return _behind({found.path for side, role in roles for found in side.inputs if role in found.roles})
     if head == "evaluation":
         return _BY_EVALUATION.get(rest[0], _NO_CELL)
-    if head in ("claims", "comparisons") and (not rest[1:] or "metric" in rest):
+    if head in (result.setting for result in RESULTS.values()):
+        return (pl.col("setting") == head) & pl.col("name").eq(str(rest[0])).fill_null(True)
+    if head in ("claims", "comparisons", "figures") and (not rest[1:] or "metric" in rest):
         return FROM_SCORES & (_CHANGE != "changed")  # naming a metric has it computed
     if head not in ("models", "cohorts", "findings") or set(rest[1:2]) & _ONLY_DESCRIBE:
         return _NO_CELL

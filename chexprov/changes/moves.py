@@ -11,10 +11,13 @@ from chexprov.names import KEYS, key
 from chexprov.provenance.comparison import TOLERANCE
 from chexprov.rank.pooling import POOLED_KEYS
 from chexprov.store.manifest import Origins
-from chexprov.tabulate.behind import files_behind
+from chexprov.tabulate.behind import files_behind, files_behind_results, results_with_cohorts
 from chexprov.tabulate.merge import WITHHELD
+from chexprov_schemas import RESULTS
+from chexprov_schemas.studies import COHORTS
 
 _BOUNDS = ("ci_low", "ci_high")
+_WITHHOLDING_MOVED = pl.col("old_reason").eq_missing(WITHHELD) != pl.col("new_reason").eq_missing(WITHHELD)
 _CAUSES = pl.List(pl.String)
 
 
@@ -32,16 +35,19 @@ class Difference:
         causes: `kind`, `name` and `change` of each input, setting or plugin that differs.
         cells, ranks, claims: The rows of `cells`, `pooled` and `claims` that were added, removed or
             changed by more than 1e-9, with `old_` and `new_` numbers and the names of their `causes`.
+        results: The same for the studies' tables, with each row's `table`, its keys as `row`, its main
+            number as the value, and the names of its `other` numbers that moved.
     """
 
     causes: pl.DataFrame
     cells: pl.DataFrame
     ranks: pl.DataFrame
     claims: pl.DataFrame
+    results: pl.DataFrame
 
     @property
     def moved(self) -> bool:
-        return bool(self.cells.height or self.ranks.height or self.claims.height)
+        return bool(self.cells.height or self.ranks.height or self.claims.height or self.results.height)
 
 
 def difference(old: Side, new: Side) -> Difference:
@@ -50,12 +56,17 @@ def difference(old: Side, new: Side) -> Difference:
     ranks = _ranks(
         _moved(old, new, "pooled", ["id"], POOLED_KEYS, ("rank", "value", *_BOUNDS)), cells, causes, silent
     )
-    claims = _claims(old, new, cells, ranks, causes)
-    undeclared = _named_in(cells, ranks) - {cause.name for cause in causes}
+    results = pl.concat(_results(old, new, name, causes, silent) for name in RESULTS)
+    claims = _claims(old, new, cells, _named_in(cells, ranks, results), causes)
+    undeclared = _named_in(cells, ranks, results) - {cause.name for cause in causes}
     listed = [*causes, *(cause for cause in silent if cause.name in undeclared)]
     schema = dict.fromkeys(("kind", "name", "change"), pl.String)
     return Difference(
-        pl.DataFrame([(c.kind, c.name, c.change) for c in listed], schema, orient="row"), cells, ranks, claims
+        pl.DataFrame([(c.kind, c.name, c.change) for c in listed], schema, orient="row"),
+        cells,
+        ranks,
+        claims,
+        results,
     )
 
 
@@ -111,21 +122,58 @@ def _cells(old: Side, new: Side, causes: list[Cause], silent: list[Cause]) -> pl
     files = pl.concat(
         files_behind(side.table("cells").join(cells, on="id", how="semi"), side.table) for side in (old, new)
     )
-    scope = cells.join(
-        files.group_by("id").agg(files="file"), on="id", how="left", maintain_order="left"
-    ).with_columns(
+    scope = cells.with_columns(
+        interval_moved=pl.any_horizontal(_differs(name, True) for name in _BOUNDS),
+        withholding_moved=_WITHHOLDING_MOVED,
+    )
+    return _with_causes(cells.drop("operating_point"), scope, files, causes, silent)
+
+
+def _results(old: Side, new: Side, table: str, causes: list[Cause], silent: list[Cause]) -> pl.DataFrame:
+    result, schema = RESULTS[table], new.table(table).schema
+    numbers = [name for name, dtype in schema.items() if dtype.is_numeric() and name not in result.keys]
+    about = [name for name in schema if name in (*result.keys, *KEYS, *COHORTS)]
+    rows = _moved(old, new, table, ["id"], about, numbers, ["reason"] * ("reason" in schema))
+    files = pl.concat(
+        files_behind_results(table, side.table(table).join(rows, on="id", how="semi"), side.table)
+        for side in (old, new)
+    )
+    others = (pl.when(_differs(name, True)).then(pl.lit(name)) for name in numbers if name != result.value)
+    shown = rows.select(
+        table=pl.lit(table),
+        id="id",
+        row=pl.concat_str(pl.col(result.keys).cast(pl.String), separator=", ", ignore_nulls=True),
+        change="change",
+        old_value=f"old_{result.value}",
+        new_value=f"new_{result.value}",
+        other=pl.concat_list(others).list.drop_nulls(),
+    )
+    scope = rows.drop("model", "cohort", "finding", strict=False).join(results_with_cohorts(rows), on="id")
+    scope = scope.with_columns(
+        setting=pl.lit(result.setting),
+        evidence=pl.lit("computed"),
+        interval_moved=True,
+        withholding_moved=_WITHHOLDING_MOVED if "reason" in schema else False,
+    )
+    return _with_causes(shown, scope, files, causes, silent)
+
+
+def _with_causes(
+    rows: pl.DataFrame, scope: pl.DataFrame, files: pl.DataFrame, causes: list[Cause], silent: list[Cause]
+) -> pl.DataFrame:
+    """`scope` has what the causes' conditions read, in one or more rows for each id."""
+    absent = {"setting", "name", "metric", "operating_point"} - set(scope.columns)
+    scope = scope.join(files.group_by("id").agg(files="file"), on="id", how="left").with_columns(
+        *(pl.lit(None, pl.String).alias(name) for name in absent),
         *(
-            pl.col(n).replace({text: key(text) for text in cells[n].unique()}).alias(f"{n}_key")
+            pl.col(n).replace({text: key(text) for text in scope[n].drop_nulls().unique()}).alias(f"{n}_key")
             for n in KEYS[:3]
         ),
-        interval_moved=pl.any_horizontal(_differs(name, True) for name in _BOUNDS),
-        withholding_moved=pl.col("old_reason").eq_missing(WITHHELD)
-        != pl.col("new_reason").eq_missing(WITHHELD),
     )
-    found = scope.with_columns(causes=_names(causes), silent=_names(silent))
-    return cells.drop("operating_point").with_columns(
-        found.select(pl.when(pl.col("causes").list.len() > 0).then("causes").otherwise("silent"))
-    )
+    by_id = scope.with_columns(causes=_names(causes), silent=_names(silent)).group_by("id")
+    found = by_id.agg(pl.col("causes", "silent").explode().drop_nulls().unique(maintain_order=True))
+    chosen = found.select("id", pl.when(pl.col("causes").list.len() > 0).then("causes").otherwise("silent"))
+    return rows.join(chosen, on="id", how="left", maintain_order="left")
 
 
 def _named_in(*frames: pl.DataFrame) -> set[str]:
@@ -155,13 +203,12 @@ def _ranks(
 
 
 def _claims(
-    old: Side, new: Side, cells: pl.DataFrame, ranks: pl.DataFrame, causes: list[Cause]
+    old: Side, new: Side, cells: pl.DataFrame, of_anything: set[str], causes: list[Cause]
 ) -> pl.DataFrame:
     """A claim of cells moves with those. A query may read anything, so it gets whatever moved anything."""
     about = (*KEYS, "method", "file", "document")
     claims = _moved(old, new, "claims", ["name"], about, ("text", "value", "holds"))
 
-    of_anything = _named_in(cells, ranks)
     found = []
     for row in claims.to_dicts():
         names = {c.name for c in causes if c.claim == row["name"] or c.name in (row["document"], row["file"])}

@@ -40,7 +40,8 @@ def _headline(found: Difference) -> str:
         return "No cell, rank or claim moved."
     places, claims = counted(int(_places(found).sum()), "rank"), counted(found.claims.height, "claim")
     cells, values = counted(found.cells.height, "cell"), counted(found.ranks.height, "pooled value")
-    return f"Moved: {cells}, {values}, {places} and {claims}."
+    results = f"{counted(found.results.height, 'result')} of studies, " if found.results.height else ""
+    return f"Moved: {cells}, {results}{values}, {places} and {claims}."
 
 
 def _sections(found: Difference, most: int | None) -> Iterator[tuple[str, int, list[Row]]]:
@@ -86,6 +87,15 @@ def _sections(found: Difference, most: int | None) -> Iterator[tuple[str, int, l
         for row in cells.head(most or cells.height).to_dicts()
     ]
     yield "Cells", cells.height, rows
+
+    results = found.results.sort(-size.fill_null(float("inf")), maintain_order=True)
+    rows = [
+        {"table": row["table"], "row": row["row"], "value": _arrow(row, "value")}
+        | {"also": ", ".join(row["other"]) if row["change"] == "changed" else ""}
+        | _because(row)
+        for row in results.head(most or results.height).to_dicts()
+    ]
+    yield "Studies", results.height, rows
 
 
 def _arrow(row: Row, name: str) -> str:

@@ -32,7 +32,7 @@ def to_json(value: Any) -> str:
 
 
 def format_table(frame: pl.DataFrame, style: str, *, numbers: str = ".7g") -> str:
-    """`json` and `csv` have full precision, and the others show floats in the format `numbers`."""
+    """`json`, `csv` and any threshold have full precision. Other floats show in the format `numbers`."""
     if style == "json":
         return "[" + ",\n ".join(to_json(plain(row)) for row in frame.iter_rows(named=True)) + "]"
     numeric = [dtype.is_numeric() for dtype in frame.dtypes]
@@ -40,7 +40,10 @@ def format_table(frame: pl.DataFrame, style: str, *, numbers: str = ".7g") -> st
     columns = [
         [escape(column.name)]
         + (
-            [_shown(value, "" if style == "csv" else numbers) for value in column.to_list()]
+            [
+                _shown(value, "" if style == "csv" or "threshold" in column.name else numbers)
+                for value in column.to_list()
+            ]
             if is_number
             else [escape(_shown(value, "")) for value in column.to_list()]
         )

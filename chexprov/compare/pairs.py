@@ -44,7 +44,7 @@ def compare(comparison: Comparison, tables: Runner) -> pl.DataFrame:
         notice(f"{comparison.name}: left out {counted(unmatched, 'cell')} that only one side has")
     a, b = (own.join(other, on=others, how="semi", maintain_order="left") for own, other in ((a, b), (b, a)))
     if not a.height:
-        notice(f"{comparison.name}: the two sides have no cell in common")
+        notice(f"{comparison.name}: the two sides have no cell with a value in common")
         return from_rows("comparisons", [])
 
     values = np.array([a["value"], b["value"]])

@@ -73,7 +73,7 @@ class Cohort(Section):
     include: dict[Text, Text] = {}
     """Named SQL conditions that an image must meet."""
     untouched: bool = False
-    """Whether nothing may be fitted on it. This version fits nothing."""
+    """Whether no transport may fit a threshold or a calibrator on it."""
     reference: Reference | None = None
     """How readers' labels become one."""
 

@@ -17,7 +17,7 @@ from chexprov.names import key
 PROJECT_FILE = "chexprov.toml"
 
 Location = Sequence[str | int]
-_NOT_READ = {"reads", "lesions", "detections", "usability", "transport", "concordance"}
+_NOT_READ = {"reads", "lesions", "detections", "usability", "concordance"}
 _HEADING = re.compile(r"\s*(\[\[?)([^\[\]]+)\]\]?\s*(#.*)?")
 
 

@@ -1,12 +1,13 @@
 """The project file as a whole, with its settings, waivers and claims."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from chexprov.config.base import Count, Printed, Section, Text
 from chexprov.config.catalog import Catalog
 from chexprov.config.source import Source
+from chexprov.config.transport import Transport
 from chexprov.names import KEYS, OVERALL, key
 
 SOURCES = ("results", "labels", "scores", "thresholds")
@@ -54,8 +55,8 @@ class Figures(Section):
     """What `build` draws."""
 
     metrics: list[Text] = []
-    """The metrics to draw; by default AUROC or, without one, that with the most cells. The names of the
-    later ones' files end in the metric."""
+    """The metrics to draw; by default AUROC or, without one, sensitivity and specificity, else that with the
+    most cells. The names of the later ones' files end in the metric."""
 
 
 class Selection(Section):
@@ -175,13 +176,23 @@ class Settings(Catalog):
     """`[[waivers]]`"""
     claims: list[Claim] = []
     """`[[claims]]`"""
-
     comparisons: list[Comparison] = []
     """`[[comparisons]]`"""
+    transport: list[Transport] = []
+    """`[[transport]]`"""
 
-    @field_validator("claims", "comparisons")
+    @field_validator("transport", mode="before")
     @classmethod
-    def _distinct_names(cls, blocks: list[Claim] | list[Comparison]) -> list[Claim] | list[Comparison]:
+    def _numbered(cls, blocks: Any) -> Any:
+        if not isinstance(blocks, list):
+            return blocks
+        return [
+            {"name": n} | block if isinstance(block, dict) else block for n, block in enumerate(blocks, 1)
+        ]
+
+    @field_validator("claims", "comparisons", "transport")
+    @classmethod
+    def _distinct_names(cls, blocks: list[Any]) -> list[Any]:
         names = [block.name for block in blocks]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"two are named '{twice}'; rename one")
@@ -191,6 +202,8 @@ class Settings(Catalog):
     def _something_to_check(self) -> Self:
         if self.scores and not self.labels:
             raise ValueError("[[scores]] need [[labels]] to be evaluated against")
+        if self.transport and not self.scores:
+            raise ValueError("[[transport]] needs [[labels]] and [[scores]]")
         if not (self.results or self.scores):
             raise ValueError(
                 'name a table in [[results]] with path = "results.csv", or give [[labels]] and [[scores]]'

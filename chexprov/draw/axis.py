@@ -17,6 +17,7 @@ class Axis:
     title: str
     low: float = 0
     high: float = 1
+    higher_is_better: bool = True
 
     @classmethod
     def around(cls, title: str, numbers: Iterable[float | None]) -> "Axis":
@@ -36,7 +37,7 @@ class Axis:
         low = CHANCE if metric["name"] == "auroc" else data.low if low is None else low
         if high is None or not metric["higher_is_better"]:
             high = data.high if high is None else min(high, data.high)
-        return cls(title, low, max(high, low + 1e-9))
+        return cls(title, low, max(high, low + 1e-9), metric["higher_is_better"])
 
     def clip(self, value: float) -> float:
         return min(max(value, self.low), self.high)
@@ -57,4 +58,6 @@ class Axis:
 
 def shown(value: float | None, sign: str = "") -> str:
     """A value as figures print it."""
-    return "–" if value is None else format(value, f"{sign}z.3f").replace("-", "−")
+    return (
+        "–" if value is None else format(value if abs(value) > 1e-12 else 0, f"{sign}.3f").replace("-", "−")
+    )

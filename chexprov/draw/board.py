@@ -11,10 +11,11 @@ from chexprov.config.project import Settings
 from chexprov.draw.axis import Axis, shown
 from chexprov.draw.dots import Dot
 from chexprov.draw.style import Look, looks_of
-from chexprov.errors import suggestion
+from chexprov.errors import counted, listing, suggestion
 from chexprov.extend.registry import Registry
 from chexprov.names import OVERALL, Names
 from chexprov.rank.pooling import poolable, rank
+from chexprov.rank.selection import in_every_model
 
 METHOD = "per-finding"
 MOST_MODELS, MOST_ROWS = 30, 100
@@ -28,6 +29,8 @@ class Board:
     Attributes:
         suffix: What ends the names of its figures. The first board's is empty.
         cells: Those with a value, of the models that figures have room for.
+        shared: Those of them whose cohort × finding every model has, with room or not.
+        empty: Their cells without a value.
         pooled: Those models' rows in every stratum and by every method, in rank order.
         notes: What every figure of it must say.
     """
@@ -37,6 +40,8 @@ class Board:
     stratum: str
     axis: Axis
     cells: pl.DataFrame
+    shared: pl.DataFrame
+    empty: pl.DataFrame
     pooled: pl.DataFrame
     looks: Looks
     notes: list[str]
@@ -94,7 +99,7 @@ def choose_boards(
     registry: Registry,
     origin: Origin,
 ) -> list[Board]:
-    """Those of `figures.metrics`. By default overall AUROC or, without one, what has the most cells."""
+    """Those of `figures.metrics`. By default AUROC; else both rates, or what has the most cells."""
     pooled = pooled.drop_nulls("value")
     sizes = pooled.filter(method=METHOD).group_by("metric", "stratum").agg(pl.col("n_cells").sum())
     order = (pl.col("stratum") != OVERALL, pl.col("metric") != "auroc", -pl.col("n_cells"))
@@ -105,7 +110,9 @@ def choose_boards(
         .rows()
     )
     boards: list[Board] = []
-    for name in dict.fromkeys(map(spellings["metric"], project.figures.metrics or list(strata)[:1])):
+    pair = ["sensitivity", "specificity"]  # either alone would favour a model that always says the same
+    default = pair if "auroc" not in strata and {*pair} <= strata.keys() else list(strata)[:1]
+    for name in dict.fromkeys(map(spellings["metric"], project.figures.metrics or default)):
         if name not in strata:
             raise origin.error(
                 f"no cell has a value of '{name}'; {suggestion(name, strata)}", "figures", "metrics"
@@ -114,7 +121,12 @@ def choose_boards(
         ranked = rows.filter(stratum=stratum, method=METHOD)
         models, notes = first_rows(ranked["model"].to_list(), "models", MOST_MODELS)
         rows = rows.filter(pl.col("model").is_in(models))
-        cells = summary.filter(pl.col("model").is_in(models), metric=name, stratum=stratum)
+        own, has_room = summary.filter(metric=name, stratum=stratum), pl.col("model").is_in(models)
+        cells, empty = poolable(own, metrics), own.filter(pl.col("value").is_null())
+        if empty.height:
+            notes.append(
+                f"Left out: {counted(empty.height, 'cell')} ({listing(empty['reason'].unique().sort(), 3)})."
+            )
         metric = metrics.filter(name=name).row(0, named=True)
         boards.append(
             Board(
@@ -122,7 +134,9 @@ def choose_boards(
                 label=metric["label"] + ("" if stratum == OVERALL else f", {stratum}"),
                 stratum=stratum,
                 axis=axis_of(metric, summary, pooled),
-                cells=poolable(cells, metrics),
+                cells=cells.filter(has_room),
+                shared=in_every_model(cells).filter(has_room),
+                empty=empty,
                 pooled=rows,
                 looks=looks,
                 notes=notes,

@@ -20,7 +20,11 @@ def draw_breakdowns(boards: list[Board], strata: pl.DataFrame, findings: pl.Data
 def dimensions(strata: pl.DataFrame) -> dict[str, list[str]]:
     """The strata of each kind, such as `age` or `sex`, in their natural order."""
     found: dict[str, list[str]] = {}
-    for name, age, _ in strata.sort("age_from", "age_below", "name", nulls_last=True).rows():
+    numbered = (
+        pl.col("name").str.replace(r"\d+$", ""),
+        pl.col("name").str.extract(r"(\d+)$").cast(pl.Float64, strict=False),
+    )
+    for name, age, _ in strata.sort("age_from", "age_below", *numbered, "name", nulls_last=True).rows():
         if name != OVERALL:
             kind = "age" if age is not None else name.partition("=")[0] if "=" in name else "stratum"
             found.setdefault(kind, []).append(name)
@@ -40,7 +44,8 @@ def _breakdowns(board: Board, strata: pl.DataFrame, findings: pl.DataFrame) -> I
     stored = board.pooled.filter(method=METHOD)
     for kind, names in dimensions(strata).items():
         if groups := {name: rows for name in names if (rows := stored.filter(stratum=name)).height}:
-            yield _breakdown(board, kind, groups, [id_ for rows in groups.values() for id_ in rows["id"]])
+            whole = replace(board, label=board.label.removesuffix(f", {board.stratum}"))
+            yield _breakdown(whole, kind, groups, [id_ for rows in groups.values() for id_ in rows["id"]])
 
     tags = {
         tag: pl.col("finding").replace_strict(texts, default=None) for tag, texts in tags_of(findings).items()

@@ -12,7 +12,7 @@ from chexprov.draw.tiles import MISSING, Tile, room_for, tile_chart
 from chexprov.errors import counted
 from chexprov.names import OVERALL
 
-_ALL_AGES = "All ages"
+_ALL_AGES = "Any age"
 _UNCOUNTED = "•"
 
 
@@ -24,32 +24,40 @@ def draw_coverage(coverage: pl.DataFrame, strata: pl.DataFrame) -> list[Figure]:
     findings, more = first_rows(labelled["finding"].unique().sort().to_list(), "findings")
     bands = [_ALL_AGES, *strata.drop_nulls("age_from").sort("age_from", "age_below")["name"]]
 
-    present = coverage.filter("labelled", (pl.col("stratum") == OVERALL) | (pl.col("n_models") > 0))
+    def tile(count: int | None, noun: str, *about: str) -> Tile:
+        if count is None:
+            return Tile(-1, _UNCOUNTED, f"{', '.join(about)}: no count")
+        return Tile(math.log1p(count), _compact(count), f"{', '.join(about)}: {counted(count, noun)}")
+
+    sizes = (
+        coverage.filter("labelled")
+        .group_by("stratum", "cohort")
+        .agg((pl.col("n_pos") + pl.col("n_neg")).max())
+    )
     by_band = {
-        (band, cohort): Tile(n, str(n), f"{cohort}, {band}: {counted(n, 'finding')}")
-        for stratum, cohort, n in present.group_by("stratum", "cohort").len().rows()
+        (band, cohort): tile(n, "image", cohort, band)
+        for stratum, cohort, n in sizes.rows()
         if (band := _ALL_AGES if stratum == OVERALL else stratum) in bands
     }
     by_finding = {
-        (finding, cohort): Tile(0, _UNCOUNTED, f"{cohort}, {finding}: labelled")
-        if n is None
-        else Tile(math.log1p(n), _compact(n), f"{cohort}, {finding}: {counted(n, 'positive')}")
+        (finding, cohort): tile(n, "positive", cohort, finding)
         for finding, cohort, n in labelled.select("finding", "cohort", "n_pos").rows()
     }
 
     def panel(title: str, tiles: dict[tuple[str, str], Tile], rows: list[str]) -> Spec:
-        most = max(tile.value for tile in tiles.values()) or 1
+        most = max(1, *(tile.value for tile in tiles.values()))
+        tiles = {at: t._replace(value=most / 3) if t.text == _UNCOUNTED else t for at, t in tiles.items()}
         axis = Axis(title, -0.25 * most, 1.1 * most)
         chart = tile_chart(tiles, rows, cohorts, axis, key=False, left=room_for([*bands, *findings]))
         return chart | {"title": {"text": title, "fontSize": TEXT, "anchor": "start", "frame": "group"}}
 
-    counts = "Positive images" if labelled["n_pos"].count() else "Labels"
+    images, positives = ("Images", "Positive images") if labelled["n_pos"].count() else ("Labels", "Labels")
     panels = [
-        panel("Findings, by age band", by_band, bands),
-        panel(f"{counts}, by finding", by_finding, findings),
+        panel(f"{images}, by age band", by_band, bands),
+        panel(f"{positives}, by finding", by_finding, findings),
     ]
-    if labelled["n_pos"].has_nulls():
-        notes.append("A dot marks a label whose count is not given, or is withheld.")
+    if any(found.text == _UNCOUNTED for found in (*by_band.values(), *by_finding.values())):
+        notes.append("A dot marks labels that there is no count of.")
     if len(by_band) + len(by_finding) < len(cohorts) * (len(bands) + len(findings)):
         notes.append(MISSING)
     chart = {"vconcat": panels, "resolve": {"scale": {"fill": "independent"}}}

@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
+from chexprov.config.project import Settings
 from chexprov.draw.style import CONFIG, FAINT, INK, SMALL, TEXT, WIDTH, Spec, wrapped
+from chexprov.errors import notice
+from chexprov.store.manifest import Origins
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Figure:
     Attributes:
         name: What its files are named after.
         shows: The ids of the rows behind its marks, and the names of tables that it shows whole.
+        view, keys: The study on the page that shows it too, and under which choices of its menus.
     """
 
     name: str
@@ -22,6 +26,8 @@ class Figure:
     chart: Spec
     notes: Sequence[str]
     shows: Sequence[str]
+    view: str | None = None
+    keys: Mapping[str, str] = field(default_factory=dict)
 
 
 def by_file_name(figures: Iterable[Figure]) -> dict[str, Figure]:
@@ -35,6 +41,14 @@ def by_file_name(figures: Iterable[Figure]) -> dict[str, Figure]:
             name = f"{stem}-{(number := number + 1)}"
         named[name] = figure
     return named
+
+
+def render(figures: dict[str, Figure], project: Settings, origins: Origins) -> dict[str, str]:
+    """Each figure's SVG."""
+    drawings = {name: to_svg(figure, project.title, origins.signature) for name, figure in figures.items()}
+    if any(re.search("[\u0530-\u1dff\u2e80-\U0010ffff]", svg) for svg in drawings.values()):
+        notice("some names are not in Latin, Greek or Cyrillic letters; the PDFs need a font for them here")
+    return drawings
 
 
 def to_svg(figure: Figure, heading: str | None, signature: str) -> str:

@@ -24,7 +24,8 @@ def draw_heatmaps(boards: list[Board]) -> list[Figure]:
 
 
 def _heatmap(board: Board, by: str, over: str) -> Figure:
-    groups = dict(board.pool_by(by))
+    groups = dict.fromkeys(board.empty[by], board.pooled.clear()) | dict(board.pool_by(by))
+    groups = dict(sorted(groups.items()))
     chart, notes = model_tiles(board, groups, f"{by}s")
     pairs = board.cells.group_by(by).agg(pl.col(over[:-1]).n_unique() * pl.col("model").n_unique() - pl.len())
     told = f"Each tile is the mean over the {over} that the model has there"

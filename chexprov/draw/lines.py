@@ -21,12 +21,19 @@ class Line(NamedTuple):
 
 
 def line_chart(
-    lines: Sequence[Line], x: Axis, y: Axis, *, diagonal: bool = False, dots: bool = False
+    lines: Sequence[Line],
+    x: Axis,
+    y: Axis,
+    *,
+    diagonal: bool = False,
+    dots: bool = False,
+    stacked: bool = False,
 ) -> Spec:
-    """The panels come in the order of their first lines."""
+    """The panels come in the order of their first lines. They are square, unless `stacked` in a column."""
     panels = list(dict.fromkeys(line.panel for line in lines))
     columns = 1 if len(panels) == 1 else 2 if len(panels) in (2, 4) else 3
     size = min(220, (WIDTH - 36) // columns - 16)
+    (columns, size), height = ((1, WIDTH - 50), 60) if stacked else ((columns, size), size)
     heading = {name: f"{n:04}{wrapped(name, size * 0.95)}" for n, name in enumerate(panels)}
     values = [
         {"panel": heading[line.panel], "series": series_of(line.look), "about": printable(line.about)}
@@ -37,7 +44,7 @@ def line_chart(
     key = key_of({line.look.name: line.look for line in lines}.values(), lines=True)
     place = {
         "x": x.encoding("x", size, title=None),
-        "y": y.encoding("y", size, title=wrapped(y.title, size + 10)),
+        "y": y.encoding("y", height, title=wrapped(y.title, height + 10)),
     }
     points = [{"flatten": ["x", "y", "step"]}]
     layers: list[Spec] = [
@@ -49,7 +56,9 @@ def line_chart(
     ]
     if dots:
         mark = {"type": "circle", "size": 10, "opacity": 1, "aria": False}
-        layers.append({"transform": points, "mark": mark, "encoding": place | {"color": key["color"]}})
+        layers.append(
+            {"transform": points, "mark": mark, "encoding": place | {"fill": key["color"] | {"legend": None}}}
+        )
     if diagonal:
         ends = {"x": {"value": 0}, "y": {"value": size}, "x2": {"value": size}, "y2": {"value": 0}}
         mark = {"type": "rule", "color": FAINT, "strokeWidth": 0.5, "strokeDash": [2, 2], "aria": False}
@@ -62,6 +71,6 @@ def line_chart(
         "facet": {"field": "panel", "type": "nominal", "header": header},
         "columns": columns,
         "spacing": {"column": _GAP, "row": 2},
-        "spec": {"width": size, "height": size, "layer": layers, "view": {"stroke": RULE}},
+        "spec": {"width": size, "height": height, "layer": layers, "view": {"stroke": RULE}},
         "resolve": {"axis": {"x": "independent"}},
     }

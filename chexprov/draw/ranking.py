@@ -9,7 +9,6 @@ from chexprov.draw.board import Board, interval_notes
 from chexprov.draw.dots import Row, dot_chart
 from chexprov.draw.figure import Figure
 from chexprov.errors import counted
-from chexprov.rank.selection import in_every_model
 
 
 def draw_rankings(boards: list[Board]) -> list[Figure]:
@@ -18,7 +17,7 @@ def draw_rankings(boards: list[Board]) -> list[Figure]:
 
 def _rankings(board: Board) -> Iterator[Figure]:
     """Where the models have different cells, a second figure ranks them on those that they share."""
-    rows, shared = board.stored(), in_every_model(board.cells)
+    rows, shared = board.stored(), board.shared
     uneven = shared.height < board.cells.height
     notes = ["The models are ranked on different cells."] * uneven
     yield _ranking(board, "ranking", f"Models by {board.label}", rows, notes, rows["id"])

@@ -18,6 +18,7 @@ PALETTE = ["#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6"]
 PALETTE += ["#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd"]
 """Petroff's ten colours, which readers with any common colour blindness can tell apart."""
 DASHES: list[list[float]] = [[1, 0], [4, 2], [1.5, 1.5], [6, 2, 1.5, 2]]
+_SHAPES = ("circle", "square", "diamond", "cross")
 RAMP = ["#ffffd9", "#edf8b1", "#c7e9b4", "#7fcdbb", "#41b6c4", "#1d91c0", "#225ea8"]
 """ColorBrewer's YlGnBu, which also darkens steadily in grey."""
 DARK_FROM = 0.89
@@ -47,18 +48,24 @@ class Look(NamedTuple):
 
 def looks_of(names: Iterable[str]) -> dict[str, Look]:
     """A colour for each name, in their order. Once the colours repeat, dashes and shapes differ."""
-    shapes = ("circle", "square", "diamond", "cross")
     return {
-        name: Look(name, PALETTE[n % 10], DASHES[n // 10 % 4], shapes[n // 10 % 4])
+        name: Look(name, PALETTE[n % 10], DASHES[n // 10 % 4], _SHAPES[n // 10 % 4])
         for n, name in enumerate(names)
     }
+
+
+def other_looks(names: Iterable[str]) -> list[Look]:
+    """For series that are no models, in colours that no model has."""
+    colours = (INK, "#009e73", "#cc79a7", "#004488", "#997700")
+    return [Look(name, colours[n % 5], DASHES[n % 4], _SHAPES[n % 4]) for n, name in enumerate(names)]
 
 
 def key_of(looks: Iterable[Look], *, lines: bool) -> Spec:
     """The encodings that draw each row's `series` in its look, and put a key below the chart."""
     named = {wrapped(look.name, WIDTH - 60): look for look in looks}
     columns = max(1, int((WIDTH - 30) // (max(map(width_of, named)) + 28)))
-    legend = {"title": None, "columns": columns, "symbolLimit": 0, "symbolOpacity": 1, "rowPadding": 1}
+    legend: Spec = {"title": None, "columns": columns, "symbolLimit": 0, "symbolOpacity": 1, "rowPadding": 1}
+    legend |= {"symbolType": "stroke", "symbolStrokeWidth": 2, "symbolSize": 250} if lines else {}
 
     def channel(part: str) -> Spec:
         scale = {"domain": list(named), "range": [getattr(look, part) for look in named.values()]}
@@ -93,7 +100,7 @@ def wrapped(text: str, width: float, size: float = TEXT) -> str:
     for word in re.split(r"(?<=[ _/-])(?! )", text):
         most = max(1, int(len(word) * width / max(width_of(word.rstrip(" -"), size), 1)))
         for part in (word[start : start + most] for start in range(0, len(word), most)):
-            if lines[-1] and width_of(lines[-1] + part.rstrip(" -"), size) > width:
+            if len(lines[-1]) > 4 and width_of(lines[-1] + part.rstrip(" -"), size) > width:
                 lines.append("")
             lines[-1] += part
     return "\n".join(line.rstrip() for line in lines if line.strip())

@@ -1,5 +1,6 @@
 """A chart of shaded tiles with their numbers, in labelled rows and columns."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -43,7 +44,7 @@ def tile_chart(
     key: bool = True,
     left: float = 0,
 ) -> Spec:
-    """`tiles` are by row and column. `left` is the least room for the rows' labels."""
+    """`tiles` are by row and column; the better is darker. `left` is the least room for the labels."""
     labels = [wrapped(row, _LABELS) for row in rows]
     left = max(left, room_for(rows))
     least = max((width_of(tile.text, SMALL) for tile in tiles.values()), default=12) + 3.5
@@ -57,7 +58,8 @@ def tile_chart(
         for n, column in enumerate(columns):
             box = {"x": n * step, "x2": (n + 1) * step, "y": top, "y2": top + height}
             if tile := tiles.get((row, column)):
-                ink = "white" if axis.share(tile.value) >= DARK_FROM else "black"
+                dark = abs(axis.share(tile.value) - (not axis.higher_is_better))
+                ink = "white" if dark >= DARK_FROM else "black"
                 facts = {"value": axis.clip(tile.value), "text": tile.text, "about": printable(tile.about)}
                 middle = {"cx": (n + 0.5) * step, "cy": top + height / 2 + 0.5}
                 filled.append(box | facts | middle | {"ink": ink, "below": tile.value < axis.low})
@@ -72,7 +74,11 @@ def tile_chart(
         "type": "quantitative",
         "legend": guide | {"gradientLength": 150, "tickCount": 5} if key else None,
     }
-    shade["scale"] = {"domain": [axis.low, axis.high], "range": RAMP, "interpolate": "rgb"}
+    shade["scale"] = {
+        "domain": [axis.low, axis.high],
+        "range": RAMP[:: 1 if axis.higher_is_better else -1],
+        "interpolate": "rgb",
+    }
     slashes = [
         {"x": g["x"] + step / 2 - 3, "x2": g["x"] + step / 2 + 3, "y": g["y2"] - 3, "y2": g["y"] + 3}
         for g in gaps
@@ -123,8 +129,8 @@ def room_for(rows: Sequence[str]) -> float:
 def _headers(columns: Sequence[str], step: float) -> Spec:
     """Level where the names fit their columns, and otherwise upright."""
     level = [wrapped(column, step - 4) for column in columns]
-    words_fit = all(width_of(word) <= step - 4 for name in columns for word in name.split())
-    if step >= 52 or (words_fit and max(map(n_lines, level)) <= 2):
+    words_fit = all(width_of(word) <= step - 4 for name in columns for word in re.split("[ _/-]", name))
+    if words_fit and max(map(n_lines, level)) <= 2 + 2 * (step >= 52):
         rows = [
             {"text": text, "x": (n + 0.5) * step, "y": -7 - LINE * (n_lines(text) - 1)}
             for n, text in enumerate(level)

@@ -10,7 +10,10 @@ from chexprov.draw.dots import Dot, Row, dot_chart
 from chexprov.draw.figure import Figure
 from chexprov.draw.style import Look
 from chexprov.errors import counted
+from chexprov.names import OVERALL
 from chexprov.rank.selection import in_every_model
+
+_TESTS = {"delong": "DeLong's test", "bootstrap": "the bootstrap", "t": "a paired t-test over findings"}
 
 
 def draw_versus(
@@ -59,6 +62,7 @@ def _leaders(board: Board) -> Iterator[Figure]:
         f"Means over cohorts, on the {counted(shared.height // 2, 'cohort × finding pair')} that both have.",
         *board.axis.notes(dot.value for row in rows for dot in row.dots),
         *notes,
+        *board.notes,
     ]
     chart = dot_chart(rows, board.axis, ["A", "B", "A − B", "Cells"], key=key)
     yield Figure(
@@ -70,7 +74,10 @@ def _differences(pairs: pl.DataFrame, labels: dict[str, str], looks: Looks) -> F
     first = pairs.row(0, named=True)
     notes = first_rows(pairs["id"].drop_nulls().to_list(), "rows")[1]
     pooled = pl.col("finding").is_null()
-    pairs = pl.concat([pairs.filter(~pooled).head(MOST_ROWS), pairs.filter(pooled)])
+    if pairs.filter(~pooled).height > 1:
+        pairs = pl.concat([pairs.filter(~pooled).head(MOST_ROWS), pairs.filter(pooled)])
+    else:
+        pairs = pairs.head(1)
     varying = [name for name in ("model", "cohort") if pairs[name].drop_nulls().n_unique() > 1]
     rows = []
     for pair in pairs.sort(pooled, *varying, maintain_order=True).to_dicts():
@@ -86,7 +93,22 @@ def _differences(pairs: pl.DataFrame, labels: dict[str, str], looks: Looks) -> F
         rows.append(Row(pair["finding"] or "Mean", [dot], numbers, section))
     numbers_drawn = [0, *pairs["difference"], *pairs["ci_low"], *pairs["ci_high"]]
     axis = Axis.around(f"Difference in {labels[first['metric']]}", numbers_drawn)
-    notes.insert(0, "Lines are 95% intervals. The p-values of the cells are adjusted by Holm's method.")
-    title = f"{first['name']}: {first['a']} minus {first['b']}"
+    if tests := [_TESTS[name] for name in pairs["test"].drop_nulls().unique(maintain_order=True)]:
+        notes.insert(0, f"Lines are 95% intervals, and p is from {' or '.join(tests)}.")
+    if pairs["p_holm"].count() > 1:
+        notes.append("The cells' p-values are adjusted by Holm's method, and their intervals are not.")
+    shared = [first[name] for name in ("model", "cohort", "stratum") if name not in varying]
+    within = [text for text in (*shared, first["selection"]) if text not in (None, OVERALL)]
+    title = f"{first['name']}: {first['a']} minus {first['b']}" + (
+        f" ({', '.join(within)})" if within else ""
+    )
     chart = dot_chart(rows, axis, ["A − B", "p"], reference=0)
-    return Figure(f"comparison-{first['name']}", title, chart, notes, pairs["id"].to_list())
+    return Figure(
+        f"comparison-{first['name']}",
+        title,
+        chart,
+        notes,
+        pairs["id"].to_list(),
+        "tests",
+        {"name": first["name"]},
+    )

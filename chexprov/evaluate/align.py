@@ -192,7 +192,7 @@ def _evaluated(
         for stratum, inside in strata_of(images, name, project, origin).items()
     }
     by_finding = {shown(finding): labels.labels[finding][rows] for finding in labelled}
-    return Images(name, *patients_of(images, name), strata, by_finding, chosen)
+    return Images(name, images["image"], *patients_of(images, name), strata, by_finding, chosen)
 
 
 def _described(scores: Floats) -> Row:

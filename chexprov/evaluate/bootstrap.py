@@ -13,6 +13,7 @@ import polars as pl
 
 from chexprov.config.project import Settings
 from chexprov.errors import UsageError
+from chexprov.evaluate.cohort import Images
 from chexprov.evaluate.evaluation import EVALUATION, Evaluation, naming_packages
 from chexprov.extend.metric import Metric
 from chexprov.extend.registry import Registry
@@ -30,12 +31,27 @@ class Bootstrap:
     """The resampling of one project. It keeps no replicates: each call draws the same ones again."""
 
     def __init__(
-        self, evaluations: Mapping[tuple[str, ...], Evaluation], project: Settings, registry: Registry
+        self,
+        evaluations: Mapping[tuple[str, ...], Evaluation],
+        images: list[Images],
+        project: Settings,
+        registry: Registry,
     ) -> None:
         self.evaluations, self._settings, self._registry = evaluations, project.evaluation, registry
+        self._patients = {cohort.name: cohort.patients for cohort in images}
 
     def evaluation(self, cell: Mapping[str, Any]) -> Evaluation:
         return self.evaluations[tuple(cell[name] for name in EVALUATION)]
+
+    def weights(self, cohort: str) -> Weights | None:
+        """None if there are no replicates."""
+        if not (replicates := self._settings.replicates):
+            return None
+        from chexprov.stats.poisson import Poisson  # numba
+
+        return Poisson(
+            self._patients[cohort], cohort=key(cohort), seed=self._settings.seed, replicates=replicates
+        )
 
     def with_intervals(self, cells: pl.DataFrame) -> pl.DataFrame:
         """The cells, with an interval for each that is computed and has a value."""
@@ -64,14 +80,12 @@ class Bootstrap:
         self, cells: pl.DataFrame, reduce: Callable[[Sample, Metric, float, Floats], Result]
     ) -> list[Result]:
         """What `reduce` makes of each cell's replicates."""
-        from chexprov.stats.poisson import Poisson  # numba
-
         jobs = defaultdict[tuple[str, ...], list[tuple[int, Metric, float]]](list)
         for place, (*keys, metric, value) in enumerate(cells.select(*EVALUATION, "metric", "value").rows()):
             jobs[tuple(keys)].append((place, self._registry.metrics[metric], value))
         results: list[Any] = [None] * cells.height
 
-        def run(keys: tuple[str, ...], weights: Weights) -> None:
+        def run(keys: tuple[str, ...], weights: Any) -> None:
             sample, wanted = self.evaluations[keys].sample(), jobs[keys]
             replicates = measure(sample, [metric for _, metric, _ in wanted], weights)
             for (place, metric, value), values in zip(wanted, replicates, strict=True):
@@ -79,11 +93,7 @@ class Bootstrap:
 
         with _progress(len(jobs)) as advance, naming_packages(self._registry), _threads() as threads:
             for cohort, same in groupby(sorted(jobs, key=lambda keys: keys[1]), lambda keys: keys[1]):
-                batch, settings = list(same), self._settings
-                patients = self.evaluations[batch[0]].images.patients
-                weights = Poisson(
-                    patients, cohort=key(cohort), seed=settings.seed, replicates=settings.replicates
-                )
+                batch, weights = list(same), self.weights(cohort)
                 for _ in threads.map(run, batch, [weights] * len(batch)):
                     advance()
         return results

@@ -35,6 +35,7 @@ class Images:
     """
 
     name: str
+    ids: pl.Series
     patients: pl.Series
     patient_of: NDArray[np.uint32]
     strata: dict[str, Mask]

@@ -16,7 +16,7 @@ from chexprov.extend.metric import Metric
 from chexprov.extend.registry import Registry
 from chexprov.names import OVERALL
 from chexprov.stats.measure import measure
-from chexprov.stats.sample import Once
+from chexprov.stats.sample import Once, Sample
 from chexprov.tabulate.merge import UNDEFINED_RATIO
 from chexprov_schemas import from_rows
 
@@ -70,15 +70,17 @@ def _cells(evaluation: Evaluation, file: str) -> Iterator[Row]:
         "file": file,
     }
     at_point = {"operating_point": evaluation.operating_point, "threshold": threshold}
-    lack = None if n_pos and n_neg else f"there are no {'negatives' if n_pos else 'positives'}"
     values = measure(sample, evaluation.metrics, Once())[:, 0].tolist()
     for metric, value in zip(evaluation.metrics, values, strict=True):
-        undefined = {
-            "reason": lack or (UNDEFINED_RATIO if metric.point else "the metric gives no number here")
-        }
         yield (
             shared
             | {"metric": metric.name}
-            | (undefined if math.isnan(value) else {"value": value})
+            | ({"reason": why_undefined(sample, metric)} if math.isnan(value) else {"value": value})
             | (at_point if metric.point == "operating" else {})
         )
+
+
+def why_undefined(sample: Sample, metric: Metric) -> str:
+    if not (sample.n_pos and sample.n_neg):
+        return f"there are no {'negatives' if sample.n_pos else 'positives'}"
+    return UNDEFINED_RATIO if metric.point else "the metric gives no number here"

@@ -117,7 +117,7 @@ def plan(
             ) is not None:
                 point = {
                     "operating_point": "fixed",
-                    "threshold": _as_stored(threshold, cohort.scores[model, finding]),
+                    "threshold": as_stored(threshold, cohort.scores[model, finding]),
                 }
             own = tuple(metric for metric in metrics if metric.needs in _GIVES[output])
             yield [
@@ -125,7 +125,7 @@ def plan(
             ]
 
 
-def _as_stored(threshold: float, scores: Floats) -> float:
+def as_stored(threshold: float, scores: Floats) -> float:
     """A 32-bit float is written either in full or by its shortest decimal, and the two differ.
 
     If the threshold is one in one way, and a score is the same float in the other, that score is at it.

@@ -1,5 +1,6 @@
 """What the page's scripts know of a build. `scripts/data.js` reads it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -7,8 +8,10 @@ import polars as pl
 from chexprov.draw.board import Board, Looks, axis_of
 from chexprov.draw.breakdown import dimensions, tags_of
 from chexprov.draw.curves import KINDS, gathered
+from chexprov.draw.figure import Figure
 from chexprov.draw.style import DARK_FROM, RAMP
 from chexprov.names import KEYS, OVERALL
+from chexprov.page.studies import STUDIES, rows_of
 from chexprov.runner import Runner
 from chexprov.store.manifest import Origins
 from chexprov.tabulate.behind import files_behind
@@ -24,13 +27,17 @@ _FACETS = {
 }
 
 
-def page_data(tables: Runner, origins: Origins, boards: list[Board], looks: Looks) -> Json:
+def page_data(
+    tables: Runner, origins: Origins, boards: list[Board], looks: Looks, figures: dict[str, Figure]
+) -> Json:
     cells, pooled, strata = tables["cells"], tables["pooled"], tables["strata"]
     used = [metric for metric in tables["metrics"].to_dicts() if metric["name"] in cells["metric"]]
     kinds = dimensions(strata.filter(pl.col("name").is_in(cells["stratum"].unique().implode())))
     shown = ("name", "label", "description", "needs", "low", "high", "higher_is_better")
     return {
         "signature": origins.signature,
+        "projectFile": origins.project_file,
+        "studies": list(_studies(tables, figures)),
         "first": {"metric": boards[0].cells["metric"][0], "stratum": boards[0].stratum} if boards else {},
         "ramp": {"colours": RAMP, "darkFrom": DARK_FROM},
         "metrics": [
@@ -90,6 +97,20 @@ def _cells(tables: Runner) -> pl.DataFrame:
         .join(sources, on="id", how="left")
         .sort("metric", "stratum", *KEYS[:3])
     )
+
+
+def _studies(tables: Runner, figures: dict[str, Figure]) -> Iterator[Json]:
+    for study in STUDIES:
+        sheets = [
+            sheet._asdict()
+            | {"fields": [field._asdict() for field in sheet.fields], "prepare": None}
+            | {"rows": packed(rows_of(sheet, tables.__getitem__))}
+            for sheet in study.sheets
+            if tables[sheet.table].height
+        ]
+        drawn = [{"name": name, "keys": f.keys} for name, f in figures.items() if f.view == study.name]
+        if sheets:
+            yield study._asdict() | {"sheets": sheets, "figures": drawn}
 
 
 def _facets(tables: Runner) -> list[Json]:

@@ -23,9 +23,14 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "([^"]+)";\n', re.MULTILINE)
 
 
 def write_page(
-    tables: Runner, origins: Origins, boards: list[Board], looks: Looks, figures: dict[str, Figure]
+    tables: Runner,
+    origins: Origins,
+    boards: list[Board],
+    looks: Looks,
+    figures: dict[str, Figure],
+    drawings: dict[str, str],
 ) -> str:
-    data = page_data(tables, origins, boards, looks)
+    data = page_data(tables, origins, boards, looks, figures)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("chexprov.page"),
         autoescape=True,
@@ -47,6 +52,7 @@ def write_page(
         methods=data["methods"],
         caveats=list(caveats(tables)),
         figures=figures,
+        drawings={name: Markup(drawings[name]) for name, figure in figures.items() if figure.view},
         style=Markup("\n".join(_text(f"styles/{name}") for name in _STYLES)),
         script=Markup(_bundled("scripts/main.js")),
         data=Markup(json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c")),

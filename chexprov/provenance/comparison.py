@@ -8,6 +8,7 @@ from chexprov.errors import counted, listing
 from chexprov.read.files import Files
 from chexprov.store.build import Build
 from chexprov.store.manifest import Origins
+from chexprov_schemas import RESULTS
 
 TOLERANCE = 1e-9
 NUMBERS = {
@@ -16,6 +17,7 @@ NUMBERS = {
     "comparisons": ["id"],
     "claims": ["name", "text"],
     "coverage": ["cohort", "finding", "stratum"],
+    **{name: ["id"] for name in RESULTS},
 }
 """The tables that hold a build's numbers, with their keys."""
 _PLACES = ("file", "line", "row")

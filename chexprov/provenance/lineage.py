@@ -1,7 +1,7 @@
 """Follows a figure, claim, pooled row or cell of a build down to files and lines."""
 
 import statistics
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -13,8 +13,8 @@ from chexprov import database
 from chexprov.errors import UsageError, counted, nearest, place
 from chexprov.names import KEYS
 from chexprov.store.build import PAGE, Build, table_file
-from chexprov.tabulate.behind import files_behind
-from chexprov_schemas import TABLES
+from chexprov.tabulate.behind import files_behind, files_behind_results
+from chexprov_schemas import RESULTS, TABLES
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Lineage:
         wanted = PurePosixPath(name.replace("\\", "/")).name
         for path, ids in self.predicate.figures.items():
             if wanted in (PurePosixPath(path).name, PurePosixPath(path).stem):
-                return [Node("figure", path, {"file": path}, self._shown(ids))]
+                return [Node("figure", path, {"file": path}, self._marks(ids))]
         if rows := self.table("pooled").filter(id=name.lower()).to_dicts():
             return [self._pooled(rows[0])]
         if (cell := self.table("cells").filter(id=name.lower())).height:
@@ -55,16 +55,20 @@ class Lineage:
         compared = self.table("comparisons")
         if (compared := compared.filter((pl.col("id") == name.lower()) | (pl.col("name") == name))).height:
             return [self._comparison(compared.row(-1, named=True))]
+        if results := self._results([name.lower()]):
+            return results
         stored = {table_file(table): table for table in TABLES} | {PAGE: "page"}
         for path in self.files & stored.keys():
             if wanted == PurePosixPath(path).name:
                 return [self._made(stored[path], path)]
         figures = [PurePosixPath(path).name for path in self.predicate.figures]
         match = nearest(name, [*self.table("claims")["name"], *figures])
-        cure = f"did you mean '{match}'?" if match else "ids are in the tables `cells` and `pooled`"
+        cure = (
+            f"did you mean '{match}'?" if match else "ids are in `cells`, `pooled` and the tables of results"
+        )
         raise UsageError(f"'{name}' is no row's id, claim or figure of this build; {cure}")
 
-    def _shown(self, ids: list[str]) -> list[Node]:
+    def _marks(self, ids: list[str]) -> list[Node]:
         """What a figure's marks stand for."""
         pooled, compared, cells = (
             self.table(name).filter(pl.col("id").is_in(ids)) for name in ("pooled", "comparisons", "cells")
@@ -73,9 +77,27 @@ class Lineage:
             *(self._table(name) for name in ids if name in TABLES),
             *map(self._pooled, pooled.to_dicts()),
             *map(self._comparison, compared.to_dicts()),
+            *self._results(ids),
             *self._cells(cells),
             *self._files(cells),
         ]
+
+    def _results(self, ids: list[str]) -> list[Node]:
+        """Rows of the studies' tables. A single one has its inputs under it, and several have them after."""
+        nodes, inputs = [], []
+        for name, result in RESULTS.items():
+            if (rows := self.table(name).filter(pl.col("id").is_in(ids))).height:
+                inputs.append(files_behind_results(name, rows, self.table))
+                for row in rows.to_dicts():
+                    keys = ", ".join(str(row[key]) for key in result.keys if row[key] is not None)
+                    shown = _shown({"value": row[result.value], "reason": row.get("reason")})
+                    nodes.append(Node(name, f"{row['id']}  {keys} = {shown}", row))
+        files = (
+            [*self._file(self.predicate.project_file, []), *self._inputs(pl.concat(inputs))] if nodes else []
+        )
+        if len(nodes) == 1:
+            return [replace(nodes[0], sources=[*self._plugins(nodes[0].facts), *files])]
+        return nodes + files
 
     def _claim(self, claim: dict[str, Any]) -> Node:
         sources = self._file(claim["file"], [claim["line"]] if claim["line"] else [])
@@ -134,7 +156,7 @@ class Lineage:
         return [
             Node(p.kind, f"{p.name}, version {p.version}, from {p.package}", p.model_dump(exclude={"kind"}))
             for p in self.predicate.plugins
-            if (p.kind, p.name) in (("pooling", row.get("method")), ("metric", row["metric"]))
+            if (p.kind, p.name) in (("pooling", row.get("method")), ("metric", row.get("metric")))
         ]
 
     def _cell(self, cell: dict[str, Any], sources: list[Node]) -> Node:
@@ -144,11 +166,17 @@ class Lineage:
         return Node("cell", f"{cell['id']}  {keys} = {_shown(cell)}  ({origin})", cell, sources)
 
     def _files(self, cells: pl.DataFrame) -> list[Node]:
-        behind = files_behind(cells, self.table).sort("file", "line").group_by("file", maintain_order=True)
-        lines = behind.agg(pl.col("line").drop_nulls().unique(maintain_order=True))
+        return self._inputs(files_behind(cells, self.table))
+
+    def _inputs(self, behind: pl.DataFrame) -> list[Node]:
+        lines = (
+            behind.sort("file", "line")
+            .group_by("file", maintain_order=True)
+            .agg(pl.col("line").drop_nulls().unique(maintain_order=True))
+        )
         return [node for path, some in lines.rows() for node in self._file(path, some)]
 
-    def _file(self, path: str, lines: list[int]) -> list[Node]:
+    def _file(self, path: str | None, lines: list[int]) -> list[Node]:
         """One node, unless the path is a pattern that stands for several files."""
         nodes = []
         for found in self.predicate.inputs:

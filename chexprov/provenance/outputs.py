@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from chexprov.draw.figure import to_pdf, to_svg
+from chexprov.draw.figure import to_pdf
 from chexprov.draw.steps import STEPS as DRAWING
 from chexprov.page.document import write_page
 from chexprov.provenance.numbers import number_files
@@ -31,12 +31,12 @@ def make_outputs(tables: Runner, origins: manifest.Origins) -> dict[str, bytes]:
         outputs[table_file(name)] = buffer.getvalue()
     tables.extend([*DRAWING, Step.of(write_page, "page")], origins=origins)
     for name, figure in tables["figures"].items():
-        svg = to_svg(figure, tables["project"].title, signature)
+        svg = tables["drawings"][name]
         drawn = {f"figures/{name}.svg": svg.encode(), f"figures/{name}.pdf": to_pdf(svg, signature)}
         outputs |= drawn
         shown |= {path: list(figure.shows) for path in drawn}
     outputs[PAGE] = tables["page"].encode()
-    written |= {"figures": list(shown), "page": [PAGE]}
+    written |= {"drawings": list(shown), "page": [PAGE]}
 
     named = [claim.name for claim in tables["project"].claims]
     claims = tables["claims"].filter(pl.col("name").is_in(named)).drop_nulls("text")

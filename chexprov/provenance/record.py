@@ -2,6 +2,7 @@
 
 import platform
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import astuple
 from functools import cache
 from importlib.metadata import version
@@ -28,11 +29,19 @@ LIBRARIES = [
 LIBRARIES += ["polars", "pydantic", "scipy", "vl-convert-python"]
 
 
-def record_of(tables: Runner) -> manifest.Origins:
+def record_of(tables: Runner, earlier: Sequence[manifest.Plugin] = ()) -> manifest.Origins:
+    """With an `earlier` build's plugins, the built-in rules that it did not have yet are left out."""
     for name in ("claims", "thresholds", "coverage"):  # which between them read every input
         tables[name]
     files: Files = tables["files"]
-    plugins = _plugins_used(tables)
+    known = {(plugin.kind, plugin.name) for plugin in earlier}
+    plugins = [
+        plugin
+        for plugin in _plugins_used(tables)
+        if not known
+        or (plugin.kind, plugin.name) in known
+        or (plugin.kind, plugin.package) != ("rule", "chexprov")
+    ]
     contents = [(role, path, content_hash(content())) for role, path, content in files.contents]
     by_path = defaultdict[str, list[tuple[str, str]]](list)
     for role, path, digest in contents:
@@ -60,9 +69,12 @@ def record_of(tables: Runner) -> manifest.Origins:
 
 
 def _plugins_used(tables: Runner) -> list[manifest.Plugin]:
-    """Every pooling and rule, and the metrics that the cells have."""
+    """Every pooling and rule, and the metrics that the cells and studies have."""
     registry: Registry = tables["registry"]
     metrics = set(tables["estimates"]["metric"].unique())
+    metrics |= (
+        {metric.name for metric in tables["transport_metrics"]} if tables["project"].transport else set()
+    )
     source_hash = cache(Package.source_hash)
     used: list[Any] = [(registry.metrics, metric) for metric in registry.metrics if metric.name in metrics]
     used += [(shelf, item) for shelf in (registry.poolings, registry.rules) for item in shelf]

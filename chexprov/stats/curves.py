@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chexprov.stats.sample import Floats, Indices, Sample
+from chexprov.stats.sample import Floats, Sample
 
 STEPS = 100
 FPR = np.arange(STEPS + 1) / STEPS
@@ -22,25 +22,28 @@ def roc(sample: Sample) -> Floats:
 class Bins(NamedTuple):
     low: Floats
     high: Floats
-    n_pos: Indices
-    n_neg: Indices
+    n_pos: Floats
+    n_neg: Floats
     mean_score: Floats
 
 
-def binned(sample: Sample, edges: Floats, fewest: int, *, of_each_class: bool) -> Bins:
-    """The images from each edge to below the next; the last bin is closed. Empty bins are left out.
+def sums_in(sample: Sample, edges: Floats) -> Floats:
+    """The positives, the negatives and the total score from each edge to below the next.
+
+    The outer bins also hold whatever lies beyond them.
+    """
+    places = edges[1:-1].searchsorted(sample.scores, "right")
+    n_neg, n_pos = np.bincount(2 * places + sample.labels, minlength=2 * len(edges) - 2).reshape(-1, 2).T
+    return np.array([n_pos, n_neg, np.bincount(places, sample.scores, len(edges) - 1)])
+
+
+def binned(sums: Floats, edges: Floats, fewest: int, *, of_each_class: bool) -> Bins:
+    """The bins of `sums_in` that have images.
 
     From the top down, a bin of under `fewest` images is joined to the next; with `of_each_class`, so is one
     that has some positives or some negatives, but under `fewest`. Joining, unlike blanking, leaves nothing
     to be found by subtraction.
     """
-    places = (edges.searchsorted(sample.scores, "right") - 1).clip(0, len(edges) - 2)
-    sums = np.array(
-        [
-            np.bincount(places, terms, len(edges) - 1)
-            for terms in (sample.labels, ~sample.labels, sample.scores)
-        ]
-    )
 
     def too_few(run: list[int]) -> bool:
         counts = sums[:2, run].sum(axis=1)
@@ -59,4 +62,4 @@ def binned(sample: Sample, edges: Floats, fewest: int, *, of_each_class: bool) -
     runs.reverse()
     n_pos, n_neg, total = np.array([sums[:, run].sum(axis=1) for run in runs]).reshape(-1, 3).T
     low, high = edges[[min(run) for run in runs]], edges[[max(run) + 1 for run in runs]]
-    return Bins(low, high, n_pos.astype(np.intp), n_neg.astype(np.intp), total / (n_pos + n_neg))
+    return Bins(low, high, n_pos, n_neg, total / (n_pos + n_neg))

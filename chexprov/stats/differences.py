@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chexprov.stats.intervals import Z, is_point, percentile
+from chexprov.stats.intervals import Interval, Z, is_point, percentile
 from chexprov.stats.sample import Floats, Sample
 
 
@@ -62,6 +62,26 @@ def bootstrap_test(difference: float, replicates: Floats) -> Test:
         return Test("bootstrap")
     p = _normal_p(difference, float(np.nanstd(replicates, ddof=1)))
     return Test("bootstrap", interval.ci_low, interval.ci_high, p)
+
+
+def difference_interval(
+    first: tuple[float, Interval, Floats], second: tuple[float, Interval, Floats]
+) -> tuple[float | None, float | None]:
+    """Of two independent estimates, each a value, its interval and its replicates.
+
+    Replicates that all agree (0 of 170) show none of their side's error. Then the two intervals are
+    combined by Newcombe's (1998) square-and-add method.
+    """
+    (a, of_a, replicates_a), (b, of_b, replicates_b) = first, second
+    if of_a.ci_source == of_b.ci_source == "bootstrap":
+        return percentile(replicates_a - replicates_b)[:2]
+    if of_a.ci_low is None or of_a.ci_high is None or of_b.ci_low is None or of_b.ci_high is None:
+        return None, None
+    below, above = (
+        math.hypot(a - of_a.ci_low, of_b.ci_high - b),
+        math.hypot(of_a.ci_high - a, b - of_b.ci_low),
+    )
+    return a - b - below, a - b + above
 
 
 def paired_t(differences: Floats) -> Test:

@@ -1,10 +1,12 @@
-"""The input files behind each cell."""
+"""The input files behind each cell, and behind each result of a study."""
 
 from collections.abc import Callable
 
 import polars as pl
 
 from chexprov.tabulate.merge import FROM_SCORES
+from chexprov_schemas import RESULTS
+from chexprov_schemas.studies import COHORTS
 
 
 def files_behind(cells: pl.DataFrame, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
@@ -25,3 +27,28 @@ def files_behind(cells: pl.DataFrame, table: Callable[[str], pl.DataFrame]) -> p
             ),
         ]
     return pl.concat(found, how="diagonal").unique()
+
+
+def results_with_cohorts(rows: pl.DataFrame) -> pl.DataFrame:
+    """`id`, `model`, `finding` and `cohort` of some results, once for each cohort that a row names."""
+    named = [pl.col(name) for name in COHORTS if name in rows.columns] or [pl.lit(None, pl.String)]
+    keys = (
+        (pl.col(n) if n in rows.columns else pl.lit(None, pl.String)).alias(n) for n in ("model", "finding")
+    )
+    return rows.select("id", *keys, cohort=pl.concat_list(named).list.drop_nulls().list.unique()).explode(
+        "cohort"
+    )
+
+
+def files_behind_results(name: str, rows: pl.DataFrame, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
+    """`id`, `file` and `line`, as for cells. A key that a row or a source lacks fits any."""
+    keys = ("model", "cohort", "finding")
+    sources = pl.concat(
+        [table("sources"), table("thresholds").with_columns(kind=pl.lit("thresholds"))], how="diagonal"
+    )
+    sources = sources.filter(pl.col("kind").is_in(RESULTS[name].kinds)).select(*keys, "file", "line")
+    scopes = results_with_cohorts(rows).group_by(keys).agg("id")
+    fitting = (pl.col(key).eq(pl.col(f"{key}_right")).fill_null(True) for key in keys)
+    return (
+        scopes.join(sources, how="cross").filter(fitting).explode("id").select("id", "file", "line").unique()
+    )

@@ -1,6 +1,7 @@
 """One cell for each model × cohort × finding × metric × stratum that was reported."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -8,7 +9,7 @@ from chexprov import database
 from chexprov.config.project import Settings
 from chexprov.names import KEYS, OVERALL, key
 from chexprov.read.sites import CARRIED
-from chexprov_schemas import conform
+from chexprov_schemas import RESULTS, conform, from_rows
 
 _NUMBERS = ("value", "ci_low", "ci_high", "n_pos", "n_neg", "spread")
 
@@ -23,6 +24,12 @@ def row_ids(rows: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
     ]
     joined = rows.select(text=pl.concat_str(pl.lit("/".join(keys)), *plain, separator="\x1f"))
     return database.query("SELECT left(md5(text), 16) AS id FROM joined", {"joined": joined})["id"]
+
+
+def results(table: str, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
+    """One of `RESULTS`, with its ids."""
+    frame, keys = from_rows(table, rows), RESULTS[table].keys
+    return frame.with_columns(id=row_ids(frame.select(pl.col(keys).cast(pl.String).fill_null("")), keys))
 
 
 def make_cells(

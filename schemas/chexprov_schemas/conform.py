@@ -9,9 +9,11 @@ import pandera.polars as pa
 import polars as pl
 from pandera.config import ValidationDepth, config_context
 
-from chexprov_schemas.tables import TABLES, Table, Tags
+from chexprov_schemas.studies import STUDIES
+from chexprov_schemas.tables import CORE, Table, Tags
 from chexprov_schemas.working import WORKING
 
+TABLES: dict[str, type[Table]] = {table.__name__.lower(): table for table in (*CORE, *STUDIES)}
 _PLAIN = {Tags: Tags.type}
 _MODELS = TABLES | WORKING
 
@@ -38,7 +40,10 @@ def from_rows(table: str, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
     """A table from dictionaries. A missing key is null, and others are left out."""
     listed = list(rows)
     return pl.DataFrame(
-        [pl.Series(name, [row.get(name) for row in listed], dtype) for name, dtype in dtypes(table).items()]
+        [
+            pl.Series(name, [row.get(name) for row in listed], dtype, strict=dtype != pl.Int64)
+            for name, dtype in dtypes(table).items()
+        ]
     )
 
 

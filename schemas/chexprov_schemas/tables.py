@@ -363,22 +363,7 @@ class Reliability(Table):
     share_positive: float = always("n_pos / (n_pos + n_neg)")
 
 
-TABLES: dict[str, type[Table]] = {
-    table.__name__.lower(): table
-    for table in (
-        *(Cells, Summary, Pooled, Comparisons, Coverage, Flow, Claims, Violations, Rules, Waivers),
-        *(
-            Models,
-            Cohorts,
-            Findings,
-            Strata,
-            Metrics,
-            Settings,
-            Reported,
-            Sources,
-            Thresholds,
-            Roc,
-            Reliability,
-        ),
-    )
-}
+CORE = (
+    *(Cells, Summary, Pooled, Comparisons, Coverage, Flow, Claims, Violations, Rules, Waivers),
+    *(Models, Cohorts, Findings, Strata, Metrics, Settings, Reported, Sources, Thresholds, Roc, Reliability),
+)

@@ -61,9 +61,36 @@ class Reproductions(Computed):
     counts_fit: bool
 
 
+class Fits(Table):
+    """One row for each thing that a transport fits."""
+
+    name: str = always("The transport")
+    model: str = always("Its model")
+    cohort: str = always("Where it is fitted")
+    what: str = always("`threshold`, `temperature` or `recovery`")
+    untouched: bool = always("Whether the cohort is declared so")
+    file: str = always("The project file")
+    line: int = maybe("The line")
+
+
+class Overlaps(Table):
+    """One row for each kind of id that was compared between two cohorts."""
+
+    cohort: str = always("A transport's target, or the later name")
+    other: str = always("The other cohort")
+    by: str = always("`digest`, `image` or `patient`")
+    transported: bool = always("Whether a transport goes from `other` to `cohort`")
+    n: int = always("How many both have")
+    one_file: bool = always("Whether one labels file has some in both")
+    file: str = maybe("A labels file of `cohort` that has some")
+    lines: list[int] = always("The first few lines")
+
+
 WORKING: dict[str, type[Table]] = {
     "image_faults": ImageFaults,
     "score_sets": ScoreSets,
     "computed": Computed,
     "reproductions": Reproductions,
+    "fits": Fits,
+    "overlaps": Overlaps,
 }

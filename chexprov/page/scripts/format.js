@@ -6,8 +6,7 @@ export const NOTHING = "–";
 export function decimals(value) {
   if (value == null) return NOTHING;
   const tie = Math.abs(value * 16) % 2 === 1;
-  const text = (tie ? (2 * Math.round(value * 500)) / 1000 : value).toFixed(3);
-  return text === "-0.000" ? "0.000" : text;
+  return (tie ? (2 * Math.round(value * 500)) / 1000 : Math.abs(value) < 1e-12 ? 0 : value).toFixed(3);
 }
 
 export const signed = (value) =>

@@ -14,6 +14,7 @@ import { coverageView } from "./views/coverage.js";
 import { curveKinds, curvesView } from "./views/curves.js";
 import { heatmapView } from "./views/heatmap.js";
 import { rankingView } from "./views/ranking.js";
+import { studyViews } from "./views/study.js";
 import { validationView } from "./views/validation.js";
 
 /** `show` gives a `title`, a `body`, and the columns and rows of its `csv`. `reads` says what the controls choose for it. */
@@ -24,6 +25,7 @@ const VIEWS = [
   { name: "breakdown", label: "Breakdown", show: breakdownView, reads: "cells", ranks: true },
   { name: "coverage", label: "Coverage", show: coverageView, reads: "cells" },
   ...(curveKinds.length ? [{ name: "curves", label: "Curves", show: curvesView, reads: "filters" }] : []),
+  ...studyViews,
   { name: "validation", label: "Validation", show: validationView },
   {
     name: "methods",

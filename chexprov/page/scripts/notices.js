@@ -49,9 +49,10 @@ export function selectionNotices({ asBuilt, method, matched, valued, shared }, r
 export function leftOut(selection) {
   const { metric, valued, empty, passes } = selection;
   const present = new Set(distinct(valued, "model"));
-  const absent = facets
-    .get("model")
-    .options.filter((model) => !present.has(model) && passes({ model }, "model"));
+  const filtered = facets.get("model").options;
+  const absent = [...models.keys()].filter(
+    (model) => !present.has(model) && (!filtered.includes(model) || passes({ model }, "model")),
+  );
   function reason(model) {
     const { output } = models.get(model);
     if (output === "binary" && metric.needs !== "binary")
@@ -71,7 +72,7 @@ export function leftOut(selection) {
     ),
     empty.length > 0 &&
       remark(
-        "Cells without a value, which are left out: ",
+        `Cells without a value (${distinct(empty, "reason").join("; ")}), which are left out: `,
         el("span", { class: "link" }, traced(whole(empty.length), source)),
       ),
   ];

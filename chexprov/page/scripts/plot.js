@@ -7,7 +7,7 @@ import { colourOf, shareOf, ticksOf } from "./marks.js";
 import { showSource } from "./source.js";
 
 const [SIDE, LEFT, TOP] = [300, 48, 8];
-const cut = (text) => (text.length > 48 ? `${text.slice(0, 47)}…` : text);
+const cut = (text) => (text.length > 48 ? `${text.slice(0, 22)}…${text.slice(-25)}` : text);
 
 /** A mark has a `model`, a `title`, a `source`, and `x` and `y`: numbers for a point, and lists for a curve. */
 export function plotOf({ x: xAxis, y: yAxis, marks, caption, diagonal = true }) {

@@ -124,8 +124,9 @@ function inputItem({ path, sha256, upstream }) {
   return el("li", {}, path, " ", el("code", { class: "faint" }, `sha256 ${sha256}`), stamp);
 }
 
-/** `lines` say how the number was made. `id` is that of its stored row, and `files` are any further inputs. */
-export function showSource({ title, lines = [], cells = [], id, files = [] }) {
+/** `lines` say how the number was made, and `facts` are pairs of a name and a value.
+ * `id` is that of its stored row, and `files` are any further inputs. */
+export function showSource({ title, lines = [], facts = [], cells = [], id, files = [] }) {
   const paths = new Set([
     ...files,
     ...cells.flatMap((cell) => [cell.file, ...otherFiles(cell).map(([file]) => file)]),
@@ -154,6 +155,12 @@ export function showSource({ title, lines = [], cells = [], id, files = [] }) {
       button({ class: "action", onclick: () => dialog.close() }, "Close"),
     ),
     lines.filter(Boolean).map((line) => el("p", {}, line)),
+    facts.length > 0 &&
+      el(
+        "dl",
+        {},
+        facts.map(([name, text]) => el("div", {}, el("dt", { class: "faint" }, name), el("dd", {}, text))),
+      ),
     remark("Signature ", el("code", {}, data.signature)),
     remark(
       "On the command line: ",

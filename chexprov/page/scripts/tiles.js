@@ -6,7 +6,9 @@ import { NOTHING, tick } from "./format.js";
 import { floorNote, shareOf } from "./marks.js";
 import { traced } from "./source.js";
 
-function shade(share) {
+/** The better is the darker. */
+function shade(value, axis) {
+  const share = Math.abs(shareOf(value, axis) - (axis.higher_is_better === false));
   const { colours, darkFrom } = data.ramp;
   const stop = Math.min(Math.floor(share * (colours.length - 1)), colours.length - 2);
   const part = 100 * (share * (colours.length - 1) - stop);
@@ -38,11 +40,7 @@ export function tilesOf({ label, corner, rows, columns, tileAt, axis, key = true
     if (!tile) return el("td", { class: "missing", title: "No cell" }, NOTHING);
     const number = traced(tile.text, tile.source);
     number.tabIndex = values.push(tile.value) === 1 ? 0 : -1;
-    return el(
-      "td",
-      { class: tile.value < axis.low && "below", style: shade(shareOf(tile.value, axis)) },
-      number,
-    );
+    return el("td", { class: tile.value < axis.low && "below", style: shade(tile.value, axis) }, number);
   }
   const body = el("tbody");
   const line = ([row, name]) =>
@@ -62,7 +60,10 @@ export function tilesOf({ label, corner, rows, columns, tileAt, axis, key = true
       [corner, ...columns.map(([, name]) => name)].map((name) => el("th", { scope: "col" }, name)),
     ),
   );
-  const ramp = el("span", { class: "ramp", style: `background:linear-gradient(90deg,${data.ramp.colours})` });
+  const ramp = el("span", {
+    class: "ramp",
+    style: `background:linear-gradient(${axis.higher_is_better ? 90 : 270}deg,${data.ramp.colours})`,
+  });
   return [
     key && remark(`${axis.title}: ${tick(axis.low)}`, ramp, tick(axis.high)),
     el(

@@ -49,6 +49,8 @@ export function compareView(selection) {
     const source = () => ({ title: `${name}, A − B: ${signed(difference)}`, lines, cells });
     return {
       name,
+      metric: metric.name,
+      stratum: selection.stratum,
       a,
       b,
       first,
@@ -133,7 +135,7 @@ export function compareView(selection) {
         {},
         "Of ",
         traced(whole(pairs.length), all.source),
-        " cohort × finding pairs, A is ahead in ",
+        ` cohort × finding pair${pairs.length === 1 ? "" : "s"}, A is ahead in `,
         tally(1, `Where ${a} is ahead`),
         ", B in ",
         tally(-1, `Where ${b} is ahead`),
@@ -159,7 +161,7 @@ export function compareView(selection) {
       ),
     ],
     csv: [
-      ["name", "a", "b", "value_a", "value_b", "difference", "n_pairs"],
+      ["name", "metric", "stratum", "a", "b", "value_a", "value_b", "difference", "n_pairs"],
       [...sorted(columns, rows), all],
     ],
   };

@@ -1,0 +1,189 @@
+"""The tables `transport` and `distributions`."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from chexprov.config.project import Settings
+from chexprov.errors import notice
+from chexprov.evaluate.bootstrap import Bootstrap
+from chexprov.evaluate.curves import bin_rows
+from chexprov.evaluate.estimate import why_undefined
+from chexprov.evaluate.evaluation import naming_packages
+from chexprov.extend.metric import Metric
+from chexprov.extend.registry import Registry
+from chexprov.stats.curves import sums_in
+from chexprov.stats.differences import difference_interval
+from chexprov.stats.intervals import cell_interval
+from chexprov.stats.measure import measure
+from chexprov.stats.sample import Once, Sample, Weights
+from chexprov.studies.frozen import Frozen, Lacking
+from chexprov.tabulate.cells import results
+from chexprov_schemas import from_rows
+
+Row = dict[str, Any]
+
+METRICS = ["auroc", "auprc", "brier", "nll", "ece", "sensitivity", "specificity", "ppv", "npv", "accuracy"]
+METRICS += ["balanced_accuracy", "f1", "mcc", "fpr", "fnr", "alert_rate", "misses_per_100"]
+CHANCE = 0.5
+_BINS = 32
+
+
+def study_metrics(project: Settings, registry: Registry) -> list[Metric]:
+    """The protocol's, and any that `evaluation.metrics` names."""
+    named = [registry.metrics[name] for name in [*METRICS, *(project.evaluation.metrics or ())]]
+    return list({metric.name: metric for metric in named}.values())
+
+
+def carry(
+    transports: list[Frozen], transport_metrics: list[Metric], bootstrap: Bootstrap, registry: Registry
+) -> pl.DataFrame:
+    """Each cohort's weights are drawn once, and are those of its cells."""
+    by_cohort = defaultdict[str, list[int]](list)
+    for number, frozen in enumerate(transports):
+        for cohort in frozen.cohorts:
+            by_cohort[cohort].append(number)
+    found: dict[tuple[int, str], list[Row]] = {}
+    with naming_packages(registry):
+        for cohort, numbers in by_cohort.items():
+            weights = bootstrap.weights(cohort)
+            for number in numbers:
+                found[number, cohort] = list(_rows(transports[number], cohort, transport_metrics, weights))
+    rows = []
+    for number, frozen in enumerate(transports):
+        source = found[number, frozen.block.source]
+        rows += source
+        for target in frozen.block.targets:
+            rows += [row | _shift(row, base) for row, base in zip(found[number, target], source, strict=True)]
+    for name, finding, reason in dict.fromkeys(
+        (r["name"], r["finding"], r["lack"]) for r in rows if "lack" in r
+    ):
+        notice(f"transport '{name}', {finding}: some values are left out ({reason})")
+    return results("transport", rows)
+
+
+def _rows(frozen: Frozen, cohort: str, metrics: list[Metric], weights: Weights | None) -> Iterator[Row]:
+    block = frozen.block
+    about: Row = {"name": block.name, "finding": frozen.finding, "cohort": cohort, "source": block.source}
+    about |= {"threshold_from": frozen.fitted_on, "in_sample": cohort == frozen.fitted_on, "shortcut": False}
+    own = about | {"model": block.model}
+    with suppress(Lacking):
+        own["temperature"] = frozen.temperature
+        own["threshold"] = None if frozen.output == "binary" else frozen.threshold
+
+    for view, some in views_of(frozen, metrics).items():
+        try:
+            sample = viewed(frozen, frozen.evaluation(cohort).sample(), view)
+        except Lacking as lack:
+            yield from (
+                own | {"metric": metric.name, "reason": str(lack), "lack": str(lack)} for metric in some
+            )
+        else:
+            yield from (own | row for row in _measured(sample, some, weights))
+
+    auroc = [metric for metric in metrics if metric.name == "auroc"]
+    for model in block.shortcuts:
+        row = about | {
+            "model": model,
+            "metric": "auroc",
+            "shortcut": True,
+            "in_sample": False,
+            "threshold_from": None,
+        }
+        try:
+            [measured] = _measured(frozen.evaluation(cohort, model).sample(), auroc, weights)
+        except Lacking as lack:
+            yield row | {"reason": str(lack)}
+        else:
+            if measured.get("ci_low") is not None:
+                row["signal"] = not measured["ci_low"] <= CHANCE <= measured["ci_high"]
+            yield row | measured
+
+
+def views_of(frozen: Frozen, metrics: list[Metric]) -> dict[str, list[Metric]]:
+    """The metrics that the model's output allows, by what they read: `ranking`, `probabilities`, `calls`."""
+    views = defaultdict[str, list[Metric]](list)
+    for metric in metrics:
+        if metric.point == "operating":
+            views["calls"].append(metric)
+        elif metric.needs == "probability":
+            views["probabilities"] += [metric] * frozen.gives_probabilities
+        elif frozen.output != "binary":
+            views["ranking"].append(metric)
+    return {view: some for view, some in views.items() if some}
+
+
+def viewed(frozen: Frozen, sample: Sample, view: str) -> Sample:
+    if view == "calls":
+        return frozen.at_threshold(sample)
+    return replace(sample, scores=frozen.scaled(sample.scores)) if view == "probabilities" else sample
+
+
+def _measured(sample: Sample, metrics: list[Metric], weights: Weights | None) -> Iterator[Row]:
+    values = measure(sample, metrics, Once())[:, 0].tolist()
+    replicates = measure(sample, metrics, weights) if weights and len(sample.labels) else None
+    for number, (metric, value) in enumerate(zip(metrics, values, strict=True)):
+        row: Row = {"metric": metric.name, "n_pos": sample.n_pos, "n_neg": sample.n_neg}
+        if math.isnan(value):
+            yield row | {"reason": why_undefined(sample, metric)}
+        elif replicates is None:
+            yield row | {"value": value}
+        else:
+            interval = cell_interval(sample, metric, value, replicates[number])
+            yield (
+                row | {"value": value, "estimate": (value, interval, replicates[number])} | interval._asdict()
+            )
+
+
+def _shift(target: Row, source: Row) -> Row:
+    if "value" not in target or "value" not in source:
+        return {}
+    low, high = (
+        difference_interval(target["estimate"], source["estimate"]) if "estimate" in target else (None, None)
+    )
+    return {"shift": target["value"] - source["value"], "shift_low": low, "shift_high": high}
+
+
+def distribute(transports: list[Frozen], project: Settings) -> pl.DataFrame:
+    """The cohorts of one finding share round edges, which are on the logit scale for probabilities."""
+    rows: list[Row] = []
+    for frozen in transports:
+        with suppress(Lacking):
+            rows += _distributions(frozen, project) if frozen.output != "binary" else []
+    return from_rows("distributions", rows)
+
+
+def _distributions(frozen: Frozen, project: Settings) -> Iterator[Row]:
+    from scipy.special import expit
+
+    samples, temperature = {}, frozen.temperature or 1
+    for cohort in frozen.cohorts:
+        with suppress(Lacking):
+            if len((sample := frozen.evaluation(cohort).sample()).labels):
+                samples[cohort] = replace(sample, scores=frozen.logits(sample.scores) / temperature)
+    if not samples:
+        return
+    ends = np.array([np.quantile(sample.scores, [0.005, 0.995]) for sample in samples.values()])
+    step = 2.0 ** math.ceil(math.log2((np.ptp(ends) or 1) / _BINS))
+    edges = np.arange(ends.min() // step, ends.max() // step + 2) * step
+    for cohort, sample in samples.items():
+        about = {
+            "name": frozen.block.name,
+            "model": frozen.block.model,
+            "finding": frozen.finding,
+            "cohort": cohort,
+        }
+        for row in bin_rows(sums_in(sample, edges), edges, cohort, project):
+            bounds = {end: float(expit(row[end])) for end in ("low", "high") if frozen.gives_probabilities}
+            yield (
+                about
+                | row
+                | bounds
+                | {"scale": "logit" if bounds else "linear", "x_low": row["low"], "x_high": row["high"]}
+            )
