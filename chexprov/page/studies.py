@@ -26,7 +26,7 @@ class Sheet(NamedTuple):
 
     Attributes:
         headings: The columns that tell its rows apart, with their labels.
-        across: A column whose values become columns, each with all the `fields`.
+        across: A column whose values each get columns for all the `fields`, and name the first.
     """
 
     table: str
@@ -58,13 +58,14 @@ def _by_component(rows: pl.DataFrame, table: Tables) -> pl.DataFrame:
         pl.when("shortcut")
         .then(pl.lit("Shortcut signal"))
         .when(pl.col("metric").is_in(metrics.filter(point="operating")["name"].implode()))
-        .then(pl.lit("Frozen threshold"))
+        .then(pl.concat_str(pl.lit("Frozen threshold"), "threshold", separator=" ", ignore_nulls=True))
         .when(pl.col("metric").is_in(metrics.filter(needs="probability")["name"].implode()))
         .then(pl.lit("Calibration"))
         .otherwise(pl.lit("Discrimination"))
     )
     return rows.with_columns(
         _component=component,
+        _mark=pl.when("signal").then(pl.lit("signal")),
         _metric=pl.when("shortcut").then(pl.format("AUROC of {}", "model")).otherwise(_label(table)),
         _cohort=pl.when(pl.col("in_sample").any().over("name", "finding", "cohort"))
         .then(pl.format("{} (in-sample)", "cohort"))
@@ -151,7 +152,7 @@ STUDIES = [
 
 
 def rows_of(sheet: Sheet, table: Tables) -> pl.DataFrame:
-    """Columns that start with `_` are for the page alone. `_files` has a row's inputs, one to a line."""
+    """Columns that start with `_` are the page's own: `_files`, one to a line, and a `_mark` for a number."""
     rows = table(sheet.table)
     if sheet.table in RESULTS:
         files = files_behind_results(sheet.table, rows, table).group_by("id")

@@ -26,35 +26,33 @@ function resultSource(row, table) {
 
 function sheetOf(sheet, rows) {
   function number(row, { name, bounds, style }) {
+    if (row?.reason === "withheld") return el("span", { class: "faint" }, "withheld");
+    if (!row || row[name] === null) return NOTHING;
     const link = (column) => traced(STYLES[style](row[column]), () => resultSource(row, sheet.table));
     const spread = bounds.length > 0 && row[bounds[0]] !== null && row[bounds[0]] !== row[bounds[1]];
-    return [link(name), spread && el("div", { class: "bounds" }, link(bounds[0]), " to ", link(bounds[1]))];
-  }
-  function stack(row) {
-    const [first, ...rest] = sheet.fields;
-    if (!row || row[first.name] === null)
-      return el(
-        "span",
-        { class: "faint", title: row?.reason },
-        row?.reason === "withheld" ? "withheld" : NOTHING,
-      );
-    const further = rest.filter(({ name }) => row[name] !== null);
-    const parts = [
-      el("div", {}, number(row, first)),
-      further.map((field) => el("div", { class: "faint" }, `${field.label} `, number(row, field))),
+    const mark =
+      name === sheet.fields[0].name && row._mark && el("strong", { class: "warning" }, `${row._mark} `);
+    return [
+      mark,
+      link(name),
+      spread && el("div", { class: "bounds" }, link(bounds[0]), " to ", link(bounds[1])),
     ];
-    return el("div", { class: "stack" }, parts);
   }
+  const used = (some) =>
+    sheet.fields.filter(({ name }, position) => !position || some.some((row) => row[name] !== null));
   const names = Object.keys(sheet.headings).filter((name) => rows.some((row) => row[name] !== null));
   const lines = [...Map.groupBy(rows, (row) => (sheet.across ? keyOf(row, names) : row)).values()];
   const headings = names.map((name) => ({ label: sheet.headings[name], show: ([row]) => row[name] ?? "" }));
-  const used = sheet.fields.filter(({ name }) => rows.some((row) => row[name] !== null));
-  const numbers = sheet.across
-    ? inOrder(rows, sheet.across).map((label) => ({
-        label,
-        show: (line) => stack(line.find((row) => row[sheet.across] === label)),
-      }))
-    : used.map((field) => ({ label: field.label, show: ([row]) => number(row, field) }));
+  const numbers = [...Map.groupBy(rows, (row) => row[sheet.across])].flatMap(([group, some]) =>
+    used(some).map((field) => ({
+      label: field === sheet.fields[0] ? (group ?? field.label) : field.label,
+      show: (line) =>
+        number(
+          line.find((row) => row[sheet.across] === group),
+          field,
+        ),
+    })),
+  );
   const columns = [...headings, ...numbers.map((column) => ({ ...column, kind: "right" }))];
   const reasons = inOrder(rows, "reason").filter(Boolean);
   return [
