@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from chexprov.extend.metric import Curve as Curve
     from chexprov.extend.metric import Mean as Mean
     from chexprov.extend.metric import Metric as Metric
+    from chexprov.extend.metric import Overlaps as Overlaps
     from chexprov.extend.metric import Ratio as Ratio
     from chexprov.extend.pooling import Pooling as Pooling
     from chexprov.extend.rule import Rule as Rule
@@ -35,6 +36,7 @@ _HOMES = {
     "InputError": "errors",
     "Mean": "extend.metric",
     "Metric": "extend.metric",
+    "Overlaps": "extend.metric",
     "PluginError": "errors",
     "Pooling": "extend.pooling",
     "Project": "api",

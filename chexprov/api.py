@@ -18,7 +18,7 @@ from chexprov.extend.registry import Package, Registry
 from chexprov.extend.rule import Rule
 from chexprov.names import OVERALL
 from chexprov.pipeline import make_runner, stored_steps
-from chexprov.rank.selection import pool_selection, present
+from chexprov.rank.selection import IMAGES_NEEDED, pool_selection, present
 from chexprov.read.files import Files
 from chexprov.read.formats import FRAME
 from chexprov.runner import Runner
@@ -30,6 +30,7 @@ from chexprov_schemas import TABLES
 _CLAIMS = "claim-mismatch"
 _READ = ["project", "origin", "files", "registry", "named", "catalog", "names", "images", "sources"]
 _READ += ["threshold_rows", "score_sets", "image_faults"]
+_OF_LABELS = ("bad-type", "duplicate-image", "duplicate-read", "label-policy", "missing-value")
 
 
 class Project:
@@ -142,6 +143,23 @@ class Project:
             if resolved(Comparison(**listed), tables) == asked.model_copy(update={"name": listed["name"]}):
                 return self.table("comparisons").filter(name=listed["name"])
         return compare(asked, tables).with_columns(id=pl.lit(None, pl.String))
+
+    def labels(self, cohort: str | None = None) -> pl.DataFrame:
+        """A cohort's reference labels: `image`, and 1, 0 or null for each finding. They hold ids.
+
+        It has every image that the cohort's `include` and `exclude` keep, with or without scores.
+
+        Raises:
+            DataError: If the labels or reads have errors that are not waived.
+        """
+        from chexprov.evaluate.reference import labels_of  # numpy
+
+        if self.stored or not self.tables["project"].has_images:
+            raise UsageError(
+                f"`labels` {IMAGES_NEEDED}" if self.stored else "there are no [[labels]] or [[reads]]"
+            )
+        _require(self.validate(select=_OF_LABELS))
+        return labels_of(cohort, self.tables["labelled"], self.tables["eligible"], self.tables["names"])
 
     def _sound(self, metric: str) -> Runner:
         """The tables, once the data is known to have no errors. Scores give any metric that is asked for."""

@@ -19,6 +19,7 @@ from chexprov.runner import ESTIMATED, Runner, Step, cites_intervals, values_for
 from chexprov.store.build import Build
 from chexprov.tabulate import catalog, cells, merge, reported
 from chexprov_schemas import TABLES, WORKING, from_rows
+from chexprov_schemas.conform import name_of
 from chexprov_schemas.studies import STUDIES
 
 STEPS = (
@@ -58,11 +59,12 @@ def _image_steps(has_images: bool) -> tuple[Step, ...]:
         from chexprov.studies.steps import STEPS as STUDY
 
         return (*EVALUATION, *STUDY)
-    empty = ["sources", "flow", "thresholds", "roc", "reliability", *(t.__name__.lower() for t in STUDIES)]
+    empty = ["sources", "flow", "thresholds", "roc", "reliability", "froc", *map(name_of, STUDIES)]
     empty += [name for name in WORKING if name != "reproductions"]
     makers: dict[str, Callable[[], object]] = {name: partial(from_rows, name, []) for name in empty}
     makers |= {
         "in_images": dict,
+        "concordances": dict,
         "bootstrap": lambda: None,
     }
     return tuple(Step(f"no {name}", make, (), (name,)) for name, make in makers.items())

@@ -15,7 +15,16 @@ from typer.main import get_command
 
 from chexprov.cli.commands import app
 from chexprov.config.catalog import Cohort, Finding, Model, Reference
-from chexprov.config.project import Claim, Comparison, Evaluation, Figures, Pooled, Settings, Waiver
+from chexprov.config.project import (
+    Claim,
+    Comparison,
+    Concordance,
+    Evaluation,
+    Figures,
+    Pooled,
+    Settings,
+    Waiver,
+)
 from chexprov.config.source import Source
 from chexprov.config.transport import Recovery, Target, Transport
 from chexprov.extend.registry import Registry
@@ -27,7 +36,7 @@ ROOT = Path(__file__).parent.parent
 NOTE = "<!-- Written by docs/generate.py. Edit the definitions, then run it. -->"
 SECTIONS = {
     "Top level": Settings,
-    "`[[results]]`, `[[labels]]`, `[[scores]]` and `[[thresholds]]`": Source,
+    "A source: `[[results]]`, `[[labels]]` and the like": Source,
     "`[models.NAME]`": Model,
     "`[cohorts.NAME]`": Cohort,
     "`[cohorts.NAME.reference]`": Reference,
@@ -41,6 +50,7 @@ SECTIONS = {
     "`[[transport]]`": Transport,
     "A transport's `threshold`": Target,
     "`[transport.recovery]`": Recovery,
+    "`[[concordance]]`": Concordance,
 }
 
 

@@ -12,6 +12,8 @@ DOCS = Path(__file__).parent
 FIGURES = {
     "board": ["ranking", "heatmap-finding"],
     "transport": ["transport-abroad", "distributions-abroad-pneumonia"],
+    "panels": ["agreement-northfield", "by-reference-northfield"],
+    "lesions": ["froc-northfield", "concordance"],
 }
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
 import chexprov
-from helpers import BOARD, ODD, SCORES, TRANSPORT, project
+from helpers import BOARD, LESIONS, ODD, PANELS, SCORES, TRANSPORT, project
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("quick")
@@ -24,6 +24,7 @@ def build_of(example):
 
 
 built, built_scores, built_transport = map(build_of, (BOARD, SCORES, TRANSPORT))
+built_panels, built_lesions = map(build_of, (PANELS, LESIONS))
 
 
 @pytest.fixture

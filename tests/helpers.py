@@ -19,6 +19,7 @@ from simulate_scores import labels_of, patients_of, scores_of
 
 ROOT = Path(__file__).parent.parent
 BOARD, SCORES, THAI, TRANSPORT = (ROOT / "examples" / n for n in ("board", "scores", "thai", "transport"))
+PANELS, LESIONS = (ROOT / "examples" / name for name in ("panels", "lesions"))
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the reference data is not here")
 
@@ -163,3 +164,10 @@ def key_pair(folder, name="key", passphrase=None):
     public = key.public_key().public_bytes(keys.Encoding.OpenSSH, keys.PublicFormat.OpenSSH)
     private = key.private_bytes(keys.Encoding.PEM, keys.PrivateFormat.OpenSSH, lock)
     return write(folder, name, private), write(folder, f"{name}.pub", public + b" someone@site\n")
+
+
+def everything_in(build):
+    """All the text of a build, with its tables unpacked."""
+    files = [path for path in build.rglob("*") if path.is_file()]
+    tables = (pl.read_parquet(path).to_dicts() for path in files if path.suffix == ".parquet")
+    return "".join([*(path.read_bytes().decode("latin-1") for path in files), *map(str, tables)])

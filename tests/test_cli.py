@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import chexprov
-from helpers import BOARD, THAI, cli, completed, project, write
+from helpers import BOARD, ROOT, THAI, cli, completed, project, write
 
 HOSTILE = "=1+1|<b>*x*_%&\x1b[0m::"
 SHOWN = HOSTILE.replace("\x1b", r"\x1b")
@@ -136,7 +136,7 @@ def test_sql_takes_its_path_and_its_query_in_each_way(tmp_path, monkeypatch):
 
 
 def test_rules_lists_and_explains():
-    assert len(cli("rules", "--format", "json").json) == 33
+    assert len(cli("rules", "--format", "json").json) == len(list(ROOT.glob("sql/*/rules/*.sql")))
     assert re.search(
         r"Fails:\n.*93\.94%,64\n\nPasses:\n.*93\.75%", cli("rules", "impossible-fraction").out, re.DOTALL
     )

@@ -61,7 +61,9 @@ def test_a_board_and_scores_get_their_figures(built, built_scores):
     assert not any(name.startswith("roc") for name in names(built))
 
 
-@pytest.mark.parametrize("name", ["built", "built_scores", "built_odd", "built_transport"])
+@pytest.mark.parametrize(
+    "name", ["built", "built_scores", "built_odd", "built_transport", "built_panels", "built_lesions"]
+)
 def test_every_figure_is_legible_in_a_column_and_traces_to_its_inputs(request, browser, name):
     build, page = request.getfixturevalue(name), browser.new_page()
     for path in build.glob("figures/*.svg"):

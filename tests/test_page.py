@@ -9,7 +9,7 @@ import pytest
 
 import chexprov
 from chexprov.database import literal
-from helpers import BOARD, ODD, SHARED, completed, needs_shared, project
+from helpers import BOARD, ODD, SHARED, completed, needs_shared, of_files, project
 
 RANKING = """() => [...document.querySelectorAll("main tbody tr")].map(row => [
     row.querySelector("th").textContent, ...[...row.querySelectorAll(".number")].map(n => n.textContent)])"""
@@ -57,7 +57,9 @@ def large(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["built", "built_scores", "built_odd", "built_transport"])
+@pytest.mark.parametrize(
+    "name", ["built", "built_scores", "built_odd", "built_transport", "built_panels", "built_lesions"]
+)
 @pytest.mark.parametrize("width", [1280, 340])
 def test_every_view_fits_and_its_numbers_open_their_source(request, visit, name, width):
     build = request.getfixturevalue(name)
@@ -76,7 +78,13 @@ def test_every_view_fits_and_its_numbers_open_their_source(request, visit, name,
             assert ".csv" in page.inner_text("dialog")
             page.keyboard.press("Escape")
             assert {row["signature"] for row in exported(page)} == {signature}
-    curves = {"built_scores": ["Curves", "Tests"], "built_transport": ["Curves", "Transport"]}.get(name, [])
+    studies = {
+        "built_scores": "Tests",
+        "built_transport": "Transport",
+        "built_panels": "Readers",
+        "built_lesions": "Clinical",
+    }
+    curves = ["Curves", studies[name]] if name in studies else []
     assert seen == [
         "Ranking",
         "Heatmap",
@@ -248,6 +256,13 @@ def test_a_studys_numbers_and_marks_open_their_rows(visit, built_transport):
     page.keyboard.press("Escape")
     page.locator(f"[aria-label$='{row['id']}']").first.click(force=True)
     assert page.inner_text("dialog") == told
+
+
+def test_a_build_without_cells_opens_on_its_study(visit, tmp_path):
+    of_files(tmp_path, {"reads": "image,reader,label\na,x,1\na,y,1\nb,x,0\nb,y,0"}).build(tmp_path / "out")
+    page = visit(tmp_path / "out")
+    assert "1.000" in page.get_by_role("table", name="Agreement").inner_text()
+    assert list(tabs(page)) == ["Readers", "Validation", "Methods"]
 
 
 def test_it_works_by_keyboard(visit, built):

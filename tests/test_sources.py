@@ -126,7 +126,7 @@ def test_an_id_depends_on_the_keys_alone(tmp_path):
         ("", "cohorts.a = {}\ncohorts.A = {}", "'a' and 'A' both stand for"),
         ("", 'claims = [{ name = "a", value = "1" }]', "give either `of` or `sql`"),
         ("", "title = ", "toml:1: this is not valid TOML"),
-        ("", '[[reads]]\npath = "x"', "[[reads]] is not supported"),
+        ("", '[[detections]]\npath = "x"', "[[detections]] need [[lesions]] too"),
         ("", '[[scores]]\npath = "x"', "[[scores]] need [[labels]]"),
         ("", 'rule_files = ["gone.sql"]', "gone.sql: cannot be read"),
         ('encoding = "klingon"', "", "toml:3: `results.encoding`: 'klingon' is no encoding"),

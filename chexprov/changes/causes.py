@@ -20,6 +20,7 @@ _CHANGE = pl.col("change")
 _BY_EVALUATION = {
     **dict.fromkeys(("seed", "replicates"), FROM_SCORES & pl.col("interval_moved") & (_CHANGE == "changed")),
     **dict.fromkeys(("metrics", "strata", "age_cuts"), FROM_SCORES & (_CHANGE != "changed")),
+    "hit": FROM_SCORES & pl.col("metric").is_in(["llf", "nlf"]),
     "withhold_below": pl.col("withholding_moved"),
     "youden": FROM_SCORES & pl.col("operating_point").is_not_null(),
 }

@@ -144,8 +144,8 @@ def _results(old: Side, new: Side, table: str, causes: list[Cause], silent: list
         id="id",
         row=pl.concat_str(pl.col(result.keys).cast(pl.String), separator=", ", ignore_nulls=True),
         change="change",
-        old_value=f"old_{result.value}",
-        new_value=f"new_{result.value}",
+        old_value=pl.col(f"old_{result.value}").cast(pl.Float64),
+        new_value=pl.col(f"new_{result.value}").cast(pl.Float64),
         other=pl.concat_list(others).list.drop_nulls(),
     )
     scope = rows.drop("model", "cohort", "finding", strict=False).join(results_with_cohorts(rows), on="id")

@@ -71,5 +71,6 @@ def check(tables: Runner, rules: Sequence[Rule]) -> tuple[pl.DataFrame, pl.DataF
     return conform("violations", violations), from_rows("rules", statuses)
 
 
-def check_all(tables: Runner, registry: Registry) -> tuple[pl.DataFrame, pl.DataFrame]:
+def check_all(tables: Runner, registry: Registry, concordances: object) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """No rule reads `concordances`, but planning them shows a mistake in their blocks."""
     return check(tables, list(registry.rules))

@@ -88,7 +88,8 @@ def _sections(found: Difference, most: int | None) -> Iterator[tuple[str, int, l
     ]
     yield "Cells", cells.height, rows
 
-    results = found.results.sort(-size.fill_null(float("inf")), maintain_order=True)
+    scale = pl.max_horizontal(1, pl.col("old_value").abs(), pl.col("new_value").abs())
+    results = found.results.sort(-(size / scale).fill_null(float("inf")), maintain_order=True)
     rows = [
         {"table": row["table"], "row": row["row"], "value": _arrow(row, "value")}
         | {"also": ", ".join(row["other"]) if row["change"] == "changed" else ""}

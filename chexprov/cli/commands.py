@@ -120,6 +120,19 @@ def compare(
 
 
 @app.command()
+def labels(
+    path: Source = Path(),
+    cohort: Annotated[str | None, typer.Option(metavar="NAME", help="Needed if there are several.")] = None,
+    style: TableFormat = "csv",
+) -> None:
+    """Print a cohort's reference labels, with each image's id."""
+    from chexprov.cli.tables import format_table
+
+    with opened(path, None) as project:
+        emit(format_table(project.labels(cohort), style))
+
+
+@app.command()
 def sql(
     path: Annotated[
         str | None, typer.Argument(metavar="PATH", help="As for validate; . if left out.")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from chexprov.config.base import AnyCase, Count, Printed, Section, Text
 from chexprov.names import key
@@ -28,13 +28,13 @@ class Model(Section):
 
 
 class Reference(Section):
-    """How readers' labels become one. This version reads no `[[reads]]`, so it has no effect."""
+    """How readers' labels become one."""
 
     rule: Consensus = "majority"
-    """The consensus rule."""
+    """The consensus rule. The first two take each reader's first read, and `adjudicated` the latest."""
     by_finding: dict[Text, Consensus] = {}
     """Exceptions to `rule`."""
-    readers: list[Printed] | None = None
+    readers: Annotated[list[Printed], Field(min_length=1)] | None = None
     """The readers whose reads count."""
     panel: Printed | None = None
     """The panel whose reads count."""

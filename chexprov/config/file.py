@@ -17,7 +17,6 @@ from chexprov.names import key
 PROJECT_FILE = "chexprov.toml"
 
 Location = Sequence[str | int]
-_NOT_READ = {"reads", "lesions", "detections", "usability", "concordance"}
 _HEADING = re.compile(r"\s*(\[\[?)([^\[\]]+)\]\]?\s*(#.*)?")
 
 
@@ -90,8 +89,6 @@ def _explain(detail: ErrorDetails) -> str:
     *above, last = detail["loc"]
     path = ".".join(part for part in detail["loc"] if isinstance(part, str) and "[" not in part)
     if detail["type"] == "extra_forbidden":
-        if not above and last in _NOT_READ:
-            return f"[[{last}]] is not supported: this version reads results, labels, scores and thresholds"
         if above and last in Settings.model_fields and last not in ("findings", *SOURCES):
             return f"`{last}` is a key of the whole project; move it above the first [table]"
         if len(above) == 2 and isinstance(above[1], str) and isinstance(detail["input"], dict):
@@ -99,6 +96,10 @@ def _explain(detail: ErrorDetails) -> str:
         return f"unknown key `{last}`; {suggestion(str(last), _section(above).model_fields)}"
     if last in SOURCES:
         return f'name each table in a block of its own: [[{last}]], then path = "{last}.csv"'
+    if detail["type"] == "model_type" and isinstance(last, str):
+        return f"`{path}` is one table; write [{path}] in single brackets, or {last} = {{ … }}"
+    if detail["type"] == "literal_error" and isinstance(last, int):
+        return f"`{path}` has {detail['input']!r}: {detail['msg']}"
     if detail["type"] == "missing":
         return f"`{path}` is missing"
     return f"`{path}`: {detail['msg'].removeprefix('Value error, ')}"

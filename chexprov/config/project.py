@@ -2,15 +2,25 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from chexprov.config.base import Count, Printed, Section, Text
 from chexprov.config.catalog import Catalog
-from chexprov.config.source import Source
+from chexprov.config.source import IDS, Source
 from chexprov.config.transport import Transport
 from chexprov.names import KEYS, OVERALL, key
 
-SOURCES = ("results", "labels", "scores", "thresholds")
+SOURCES = ("results", "labels", "scores", "thresholds", "reads", "lesions", "detections", "usability")
+_NEEDS = {
+    "scores": ("labels", "reads"),
+    "detections": ("lesions",),
+    "transport": ("scores",),
+    "concordance": ("scores", "detections"),
+}
+
+
+def _british(task: Any) -> Any:
+    return task.lower().replace("z", "s") if isinstance(task, str) else task
 
 
 class Evaluation(Section):
@@ -21,8 +31,8 @@ class Evaluation(Section):
     youden: bool = False
     """Whether reported operating points are Youden's, in every stratum."""
     metrics: list[Text] | None = None
-    """The metrics to compute from scores; by default CheXboard's eight, `brier`, `nll` and `ece`. Any
-    that results, claims, comparisons or figures name are added."""
+    """The metrics to compute from scores; by default CheXboard's eight, `brier`, `nll` and `ece`, and
+    the five of localisation. Any that results, claims, comparisons or figures name are added."""
     replicates: Annotated[int, Field(ge=0, le=100_000)] = 1000
     """Bootstrap replicates. With 0, computed cells have no intervals."""
     seed: Count = 0
@@ -33,8 +43,10 @@ class Evaluation(Section):
     """The ages at which one band ends and the next begins; `[]` for no bands."""
     withhold_below: Count = 5
     """The least count that a private cohort's computed cell may show."""
-    hit: dict[Literal["iou", "iogt"], float] = {"iou": 0.5}
-    """The overlap at which a detection hits a lesion. This version reads no detections."""
+    hit: Annotated[
+        dict[Literal["iou", "iogt"], Annotated[float, Field(gt=0, le=1)]], Field(min_length=1, max_length=1)
+    ] = {"iou": 0.5}
+    """The least overlap at which a detection hits a lesion: one of `iou` and `iogt`."""
 
     @field_validator("age_cuts")
     @classmethod
@@ -46,7 +58,7 @@ class Evaluation(Section):
     @field_validator("strata")
     @classmethod
     def _no_ids(cls, strata: list[str]) -> list[str]:
-        if ids := [name for name in strata if key(name) in ("image", "patient", "digest")]:
+        if ids := [name for name in strata if key(name) in IDS]:
             raise ValueError(f"a stratum for each {ids[0]} would put ids in the tables; use groups")
         return strata
 
@@ -151,6 +163,17 @@ class Comparison(Section):
     """A SQL condition on the columns of `summary`."""
 
 
+class Concordance(Section):
+    """How often a model's answer for an image is one that a reader could accept, edit or add to."""
+
+    model: Printed
+    """The model."""
+    cohort: Printed
+    """The cohort."""
+    task: Annotated[Literal["classification", "localisation"], BeforeValidator(_british)]
+    """Whether its findings or its detections are judged."""
+
+
 class Settings(Catalog):
     """A `chexprov.toml`."""
 
@@ -168,6 +191,14 @@ class Settings(Catalog):
     """`[[scores]]`: each model's output for each image."""
     thresholds: list[Source] = []
     """`[[thresholds]]`: the score from which a model calls an image positive."""
+    reads: list[Source] = []
+    """`[[reads]]`: each reader's labels."""
+    lesions: list[Source] = []
+    """`[[lesions]]`: the reference's boxes or masks."""
+    detections: list[Source] = []
+    """`[[detections]]`: each model's boxes or masks."""
+    usability: list[Source] = []
+    """`[[usability]]`: answers to the System Usability Scale."""
     evaluation: Evaluation = Evaluation()
     """`[evaluation]`"""
     figures: Figures = Figures()
@@ -180,6 +211,8 @@ class Settings(Catalog):
     """`[[comparisons]]`"""
     transport: list[Transport] = []
     """`[[transport]]`"""
+    concordance: list[Concordance] = []
+    """`[[concordance]]`"""
 
     @field_validator("transport", mode="before")
     @classmethod
@@ -193,18 +226,17 @@ class Settings(Catalog):
     @field_validator("claims", "comparisons", "transport")
     @classmethod
     def _distinct_names(cls, blocks: list[Any]) -> list[Any]:
-        names = [block.name for block in blocks]
+        names = [key(block.name) if isinstance(block, Transport) else block.name for block in blocks]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"two are named '{twice}'; rename one")
         return blocks
 
     @model_validator(mode="after")
     def _something_to_check(self) -> Self:
-        if self.scores and not self.labels:
-            raise ValueError("[[scores]] need [[labels]] to be evaluated against")
-        if self.transport and not self.scores:
-            raise ValueError("[[transport]] needs [[labels]] and [[scores]]")
-        if not (self.results or self.scores):
+        for name, needed in _NEEDS.items():
+            if getattr(self, name) and not any(getattr(self, other) for other in needed):
+                raise ValueError(f"[[{name}]] need {' or '.join(f'[[{other}]]' for other in needed)} too")
+        if not (self.results or self.scores or self.reads or self.detections or self.usability):
             raise ValueError(
                 'name a table in [[results]] with path = "results.csv", or give [[labels]] and [[scores]]'
             )
@@ -212,4 +244,4 @@ class Settings(Catalog):
 
     @property
     def has_images(self) -> bool:
-        return bool(self.labels or self.thresholds)
+        return any(getattr(self, kind) for kind in SOURCES[1:])

@@ -2,13 +2,21 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from chexprov.config.base import Printed, Section
+from chexprov.config.base import AnyCase, Printed, Section
 from chexprov.names import key
 
 Method = Literal["threshold", "temperature", "platt", "isotonic"]
-Share = Annotated[float, Field(gt=0, le=1)]
+
+
+def _no_percentage(share: Any) -> Any:
+    if isinstance(share, int | float) and share > 1:
+        raise ValueError("give a share from 0 to 1, such as 0.95, and no percentage or count")
+    return share
+
+
+Share = Annotated[float, Field(gt=0, le=1), BeforeValidator(_no_percentage)]
 
 
 class Target(Section):
@@ -39,7 +47,7 @@ class Recovery(Section):
     """The share of the cohort that labels are drawn from. The rest is the hold-out."""
     budgets: Annotated[list[Share], Field(min_length=1)] | None = None
     """The numbers of labels, as shares of the whole cohort; by default ¼, ½ and all of `pool`."""
-    methods: Annotated[list[Method], Field(min_length=1)] = list(get_args(Method))
+    methods: Annotated[list[Annotated[Method, AnyCase]], Field(min_length=1)] = list(get_args(Method))
     """Of `threshold`, `temperature`, `platt` and `isotonic`."""
     repeats: Annotated[int, Field(ge=1, le=10_000)] = 200
     """How often each budget is drawn."""

@@ -25,7 +25,7 @@ class Axis:
         known = [number for number in numbers if number is not None] or [0]
         low, high = min(known), max(known)
         power = 10.0 ** math.floor(math.log10((high - low or abs(high) or 1) / 5))
-        step = next(s for n in (1, 2, 5, 10, 20) if (low // (s := n * power) + 5) * s >= high)
+        step = next(s for n in (1, 2, 3, 4, 5, 10, 20) if (low // (s := n * power) + 5) * s >= high - 1e-12)
         return cls(title, low // step * step, (low // step + 5) * step)
 
     @classmethod

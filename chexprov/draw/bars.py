@@ -11,6 +11,7 @@ from chexprov.draw.style import (
     SMALL,
     WIDTH,
     Spec,
+    as_is,
     centred,
     n_lines,
     pixels,
@@ -38,9 +39,10 @@ class BarRow(NamedTuple):
     section: str
     label: str
     fields: Sequence[Sequence[Bar]]
+    colour: str
 
 
-def bar_chart(rows: Sequence[BarRow], headers: Sequence[str], colour: str) -> Spec:
+def bar_chart(rows: Sequence[BarRow], headers: Sequence[str]) -> Spec:
     labels = [wrapped(row.label, 56) for row in rows]
     left = max(map(width_of, labels)) + 4
     step = min(90, max(58, (WIDTH - left) / len(headers)))
@@ -62,7 +64,7 @@ def bar_chart(rows: Sequence[BarRow], headers: Sequence[str], colour: str) -> Sp
                 tracks.append(box | {"about": printable(bar.about)})
                 numbers.append({"text": bar.text, "x": x + 2, "y": y + 6})
                 if bar.value is not None:
-                    fills.append(box | {"x2": x + length * bar.axis.share(bar.value)})
+                    fills.append(box | {"x2": x + length * bar.axis.share(bar.value), "colour": row.colour})
                 if bar.low is not None and bar.high is not None:
                     low, high = (x + length * bar.axis.share(end) for end in (bar.low, bar.high))
                     lines.append(box | {"x": low, "x2": max(high, low + 0.8), "y": y + _HEIGHT - 3})
@@ -72,6 +74,7 @@ def bar_chart(rows: Sequence[BarRow], headers: Sequence[str], colour: str) -> Sp
 
     def boxes(values: list[Spec], **mark: object) -> Spec:
         told = {} if "aria" in mark else {"description": {"field": "about"}}
+        told |= {} if "color" in mark else {"fill": as_is("colour")}
         return {"data": {"values": values}, "mark": {"type": "rect", **mark}, "encoding": corners | told}
 
     tops = [
@@ -79,7 +82,7 @@ def bar_chart(rows: Sequence[BarRow], headers: Sequence[str], colour: str) -> Sp
     ]
     layers = [
         boxes(tracks, color=RULE, opacity=0.5),
-        boxes(fills, color=colour, opacity=0.45, aria=False),
+        boxes(fills, opacity=0.45, aria=False),
         boxes(lines, color=INK, aria=False),
         texts(numbers, align="left", fontSize=SMALL),
         texts(names, align="right"),

@@ -79,6 +79,11 @@ def interval_notes(rows: pl.DataFrame) -> list[str]:
     return ["Mean over cohorts within each finding, then over findings.", *used]
 
 
+def why_missing(rows: pl.DataFrame) -> list[str]:
+    reasons = rows["reason"].drop_nulls().unique().sort()
+    return [f"A dash marks what is missing: {listing(reasons, 3)}."] if len(reasons) else []
+
+
 def first_rows(names: list[str], noun: str, most: int = MOST_ROWS) -> tuple[list[str], list[str]]:
     """As many names as a figure has room for, and a note if that is not all."""
     note = f"The first {most} of {len(names):,} {noun}; the page and the tables have all."

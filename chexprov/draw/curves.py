@@ -1,4 +1,4 @@
-"""ROC and reliability curves: a figure for each cohort, with a panel for each finding."""
+"""ROC, reliability and FROC curves: a figure for each cohort, with a panel for each finding."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -39,13 +39,27 @@ RELIABILITY = Kind(
     note="Ten bins, with small ones joined. The diagonal is perfect calibration.",
     dots=True,
 )
-KINDS = (ROC, RELIABILITY)
+FROC = Kind(
+    *(
+        "froc",
+        "FROC curves",
+        "nlf",
+        "llf",
+        "Detections per image that hit no lesion",
+        "Share of lesions hit",
+        "llf",
+    ),
+    note="The curves are read at steps of 1/16, as the threshold falls.",
+    diagonal=False,
+)
+KINDS = (ROC, RELIABILITY, FROC)
 
 
 def draw_curves(
-    roc: pl.DataFrame, reliability: pl.DataFrame, cells: pl.DataFrame, looks: Looks
+    roc: pl.DataFrame, reliability: pl.DataFrame, froc: pl.DataFrame, cells: pl.DataFrame, looks: Looks
 ) -> list[Figure]:
-    return [*_figures(ROC, roc, cells, looks), *_figures(RELIABILITY, reliability, cells, looks)]
+    tables = zip(KINDS, (roc, reliability, froc), strict=True)
+    return [figure for kind, points in tables for figure in _figures(kind, points, cells, looks)]
 
 
 def gathered(kind: Kind, points: pl.DataFrame, keys: Sequence[str] = CURVE) -> pl.DataFrame:
@@ -70,7 +84,11 @@ def _figures(kind: Kind, points: pl.DataFrame, cells: pl.DataFrame, looks: Looks
             for model, _, finding, x, y, id_ in some.rows()
         ]
         chart = line_chart(
-            lines, Axis(kind.x_title), Axis(kind.y_title), diagonal=kind.diagonal, dots=kind.dots
+            lines,
+            Axis.around(kind.x_title, [0, 1, *(line.x[-1] for line in lines)]),
+            Axis(kind.y_title),
+            diagonal=kind.diagonal,
+            dots=kind.dots,
         )
         title = f"{kind.title} on {cohort}"
         yield Figure(f"{kind.table}-{cohort}", title, chart, [kind.note, *notes, *more], some["id"].to_list())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from chexprov.draw.axis import Axis, shown
+from chexprov.draw.board import why_missing
 from chexprov.draw.curves import RELIABILITY
 from chexprov.draw.dots import Dot, Row, dot_chart
 from chexprov.draw.figure import Figure
@@ -64,6 +65,7 @@ def _by_budget(rows: pl.DataFrame) -> Figure:
         f"Dots are means, and lines hold 95% of up to {counted(max(rows['n_repeats']), 'repeat')}.",
         "Alerts are a share of all images, and misses are per 100.",
     ]
+    notes += why_missing(rows)
     if dropped := max(rows["n_dropped"]):
         notes.append(f"Up to {counted(dropped, 'draw')} could not be fitted, and are left out.")
     chart = dot_chart(table, Axis("Rate"), ["Sens", "Spec", "Alerts", "Misses"], key=looks)

@@ -8,7 +8,7 @@ import polars as pl
 
 from chexprov.draw.axis import CHANCE, Axis, shown
 from chexprov.draw.bars import Bar, BarRow, bar_chart
-from chexprov.draw.board import Looks, first_rows
+from chexprov.draw.board import Looks, first_rows, why_missing
 from chexprov.draw.figure import Figure
 from chexprov.draw.lines import Line, line_chart
 from chexprov.draw.style import other_looks
@@ -53,9 +53,10 @@ def _components(rows: pl.DataFrame, recovery: pl.DataFrame, looks: Looks) -> Fig
         recovery.filter(pl.col("budget") > 0).drop_nulls("mean"),
     )
     notes = [
-        "Bars start at 0, or at 0.5 for AUROC. Lines are 95% intervals.",
+        "Bars start at 0, or at 0.5 for AUROC." + " Lines are 95% intervals." * bool(rows["ci_low"].count()),
         "ROC and PR are AUROC and AUPRC. Alerts are a share of all images, and misses are per 100.",
     ]
+    notes += why_missing(rows.filter(pl.col("metric").is_in(list(_SHORT))))
     if shortcuts:
         named = ", ".join(f"{n}: {model}" for n, model in enumerate(shortcuts, 1))
         notes.append(f"Shortcuts are {named}. * marks a signal: an interval without 0.5.")
@@ -86,12 +87,12 @@ def _components(rows: pl.DataFrame, recovery: pl.DataFrame, looks: Looks) -> Fig
         ids += [row["id"] for part in (*chosen, masked) for row in part]
         at = own["sensitivity"]
         section = finding if at["threshold"] is None else f"{finding}, at a threshold of {at['threshold']}"
-        table.append(BarRow(section, cohort + " †" * at["in_sample"], fields))
+        table.append(BarRow(section, cohort + " †" * at["in_sample"], fields, looks[first["model"]].colour))
     if rows["in_sample"].any():
         notes.append("† In-sample: the threshold or temperature was fitted on this cohort.")
     if any("◄" in bar.text for row in table for bars in row.fields for bar in bars):
         notes.append("A triangle marks a value below 0.5.")
-    chart = bar_chart(table, _HEADERS, looks[first["model"]].colour)
+    chart = bar_chart(table, _HEADERS)
     title = f"{first['model']}, from {first['source']} to other cohorts"
     return Figure(
         f"transport-{first['name']}", title, chart, notes + cut, ids, "transport", {"name": first["name"]}
@@ -103,7 +104,9 @@ def _distributions(bins: pl.DataFrame, rows: pl.DataFrame) -> Figure:
     place = threshold
     if threshold is not None and first["scale"] == "logit":
         place = math.log(max(threshold, 1e-15) / max(1 - threshold, 1e-15))
-    positive, negative, at = other_looks(["Positive images", "Negative images", f"Threshold, {threshold}"])
+    positive, negative, at = other_looks(
+        ["Positive images", "Negative images", f"Threshold, a score of {threshold}"]
+    )
     negative, at = negative._replace(dash=positive.dash), at._replace(dash=negative.dash)
     lines = []
     rates = {(row["cohort"], row["metric"]): row for row in rows.to_dicts()}
@@ -124,7 +127,10 @@ def _distributions(bins: pl.DataFrame, rows: pl.DataFrame) -> Figure:
     if place is not None:
         panels = dict.fromkeys(line.panel for line in lines)
         lines += [Line(panel, at, at.name, [place, place], [0, y_axis.high]) for panel in panels]
-    notes = ["Each class has an area of 1. Images at or right of the threshold are called positive."]
+    notes = [
+        "Each class has an area of 1. Images at or right of the threshold are called positive.",
+        "Bins of few images are joined, and the outer ones hold all beyond them.",
+    ]
     title = f"Scores of {first['model']} for {first['finding']}, against the frozen threshold"
     keys = {name: first[name] for name in ("name", "finding")}
     ids = rows.filter(pl.col("metric").is_in(_AT_THRESHOLD[:2]))["id"].to_list()

@@ -1,7 +1,6 @@
 """Brings labels and scores together, and counts whatever is left out or wrong."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,12 +11,13 @@ from chexprov.config.file import Origin
 from chexprov.config.project import Settings
 from chexprov.errors import counted, listing, nearest, notice
 from chexprov.evaluate.cohort import Images, Mask, included, patients_of, plausible, strata_of
-from chexprov.evaluate.faults import summed_up
-from chexprov.names import Names, Spellings, key
+from chexprov.evaluate.marks import covered_by, detected_on, shapes_on
+from chexprov.names import Names, key
 from chexprov.read.attributes import FILE
-from chexprov.read.images import Floats, Notes, all_troubles
+from chexprov.read.images import Floats, Notes
 from chexprov.read.labels import Labelled, LabelledCohort
 from chexprov.read.scores import Scored
+from chexprov.read.shapes import Markings
 from chexprov.read.table import LINE
 from chexprov_schemas import from_rows
 
@@ -26,40 +26,54 @@ _NAMES = ("model", "cohort", "finding")
 Row = dict[str, Any]
 
 
-def names_in_images(labelled: Labelled, scored: Scored) -> dict[str, list[tuple[str, int]]]:
-    """How labels and scores spell each name. The labels' spelling outweighs that of any score file."""
-    seen = {name: Counter(labelled.notes.seen.get(name, {})) for name in _NAMES}
-    for name, spellings in scored.notes.seen.items():
-        seen[name].update({text: count if name == "model" else 0 for text, count in spellings.items()})
-    return {name: list(spellings.items()) for name, spellings in seen.items()}
-
-
 def align(
-    labelled: Labelled, scored: Scored, names: Names, project: Settings, origin: Origin
-) -> tuple[list[Images], pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The images to evaluate, and the tables `flow`, `score_sets` and `image_faults`."""
+    labelled: Labelled,
+    scored: Scored,
+    lesions: Markings,
+    detections: Markings,
+    names: Names,
+    project: Settings,
+    origin: Origin,
+) -> tuple[list[Images], dict[str, Mask], pl.DataFrame, pl.DataFrame, Notes]:
+    """The images to evaluate, those that each cohort keeps, `flow`, `score_sets`, and what does not match."""
     _require_known_names(labelled, names, project, origin)
     notes, cohorts, flow, sets, kept = Notes(labelled.notes.kind), [], [], [], {}
     for cohort, labels in sorted(labelled.cohorts.items()):
-        name = names["cohort"](cohort)
+        name, ids = names["cohort"](cohort), labels.images["image"]
         scores = {(m, f): values for (m, c, f), values in sorted(scored.scores.items()) if c == cohort}
         eligible = np.ones(labels.images.height, bool)
         steps = [("labelled", eligible)]
         for step, meets in included(labels, name, project, origin):
             steps.append((step, eligible := eligible & meets))
-        has_scores = _match(labels, scores, eligible, cohort, names, project, notes)
-        steps.append(("scored", evaluated := eligible & has_scores))
+        kept[cohort], marked = (
+            eligible,
+            {keys: m for keys, m in sorted(detections.marked.items()) if keys[1] == cohort},
+        )
+        covered = {
+            keys: covered_by(m, keys, ids, eligible, names, project, notes) for keys, m in marked.items()
+        }
+        has_scores = _match(labels, scores, eligible & labels.has_label, cohort, names, project, notes)
+        steps.append(("scored", evaluated := eligible & np.any([has_scores, *covered.values()], axis=0)))
         counts = [int(mask.sum()) for _, mask in steps]
         for (step, _), count, before in zip(steps, counts, [counts[0], *counts], strict=False):
             flow.append({"cohort": name, "step": step, "n_images": count, "n_excluded": before - count})
         if counts[-2] < counts[0]:
-            notice(f"{name}: `include` left out {counts[0] - counts[-2]:,} of {counted(counts[0], 'image')}")
+            told = "`include`" if labels.excluded is None else "`include` and `exclude`"
+            notice(f"{name}: {told} left out {counts[0] - counts[-2]:,} of {counted(counts[0], 'image')}")
 
-        kept[cohort] = evaluated if project.cohort(cohort).images == "intersection" else eligible
         if "age" in labels.images.columns:
             odd = labels.images.with_row_index("#image").filter(~plausible(labels.images["age"]))
             notes.trouble("implausible-age", odd[LINE], odd["#image"], cohort=cohort, file=odd[FILE])
-        cohorts.append(images := _evaluated(name, labels, scores, evaluated, names, project, origin))
+        images = _evaluated(name, labels, scores, evaluated, names, project, origin)
+        images.lesions.update(
+            shapes_on(lesions.marked.get((cohort,)), images.ids, names, project.cohort(name).findings)
+        )
+        for keys, mask in covered.items():
+            whose = name, names["model"](keys[0])
+            images.detections[whose[1]] = detected_on(
+                marked[keys], mask[evaluated], whose, images.ids, images.lesions, names, project
+            )
+        cohorts.append(images)
         for (model, finding), values in images.scores.items():
             file = min(scored.files[key(model), cohort, key(finding)])
             sets.append(
@@ -72,16 +86,10 @@ def align(
                 }
                 | _described(values)
             )
-
-    troubles = all_troubles(labelled.notes, scored.notes, notes)
-    faults = summed_up(
-        troubles,
-        kept,
-        {key(images.name): {key(f) for _, f in images.scores} for images in cohorts},
-        names,
-        project,
-    )
-    return cohorts, from_rows("flow", flow), from_rows("score_sets", sets), faults
+    for keys, some in sorted(detections.marked.items()):
+        if keys[1] not in labelled.cohorts:
+            covered_by(some, keys, pl.Series(dtype=pl.String), np.empty(0, bool), names, project, notes)
+    return cohorts, kept, from_rows("flow", flow), from_rows("score_sets", sets), notes
 
 
 def _require_known_names(labelled: Labelled, names: Names, project: Settings, origin: Origin) -> None:
@@ -192,7 +200,7 @@ def _evaluated(
         for stratum, inside in strata_of(images, name, project, origin).items()
     }
     by_finding = {shown(finding): labels.labels[finding][rows] for finding in labelled}
-    return Images(name, images["image"], *patients_of(images, name), strata, by_finding, chosen)
+    return Images(name, images["image"], evaluated, *patients_of(images, name), strata, by_finding, chosen)
 
 
 def _described(scores: Floats) -> Row:
@@ -210,17 +218,3 @@ def _described(scores: Floats) -> Row:
         else "score",
         "digest": hashlib.sha256(scores.data).hexdigest(),
     }
-
-
-def list_sources(labelled: Labelled, scored: Scored, names: Mapping[str, Spellings]) -> pl.DataFrame:
-    files = [
-        ("labels", (None, cohort, finding), some)
-        for cohort, labels in labelled.cohorts.items()
-        for finding, some in labels.files.items()
-    ]
-    rows = [
-        {"kind": kind, "file": file} | {n: k and names[n](k) for n, k in zip(_NAMES, keys, strict=True)}
-        for kind, keys, some in [*files, *(("scores", *item) for item in scored.files.items())]
-        for file in some
-    ]
-    return from_rows("sources", rows).sort(pl.all())

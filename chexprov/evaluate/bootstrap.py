@@ -33,25 +33,31 @@ class Bootstrap:
     def __init__(
         self,
         evaluations: Mapping[tuple[str, ...], Evaluation],
+        localisations: Mapping[tuple[str, ...], Evaluation],
         images: list[Images],
         project: Settings,
         registry: Registry,
     ) -> None:
-        self.evaluations, self._settings, self._registry = evaluations, project.evaluation, registry
+        self._evaluations, self._localisations = evaluations, localisations
+        self._settings, self._registry = project.evaluation, registry
         self._patients = {cohort.name: cohort.patients for cohort in images}
 
     def evaluation(self, cell: Mapping[str, Any]) -> Evaluation:
-        return self.evaluations[tuple(cell[name] for name in EVALUATION)]
+        located = self._registry.metrics[cell["metric"]].lesions
+        return (self._localisations if located else self._evaluations)[
+            tuple(cell[name] for name in EVALUATION)
+        ]
 
     def weights(self, cohort: str) -> Weights | None:
-        """None if there are no replicates."""
+        """Those of its evaluated images. None if there are no replicates."""
+        return self.weights_of(cohort, self._patients[cohort])
+
+    def weights_of(self, cohort: str, patients: pl.Series) -> Weights | None:
         if not (replicates := self._settings.replicates):
             return None
         from chexprov.stats.poisson import Poisson  # numba
 
-        return Poisson(
-            self._patients[cohort], cohort=key(cohort), seed=self._settings.seed, replicates=replicates
-        )
+        return Poisson(patients, cohort=key(cohort), seed=self._settings.seed, replicates=replicates)
 
     def with_intervals(self, cells: pl.DataFrame) -> pl.DataFrame:
         """The cells, with an interval for each that is computed and has a value."""
@@ -82,11 +88,13 @@ class Bootstrap:
         """What `reduce` makes of each cell's replicates."""
         jobs = defaultdict[tuple[str, ...], list[tuple[int, Metric, float]]](list)
         for place, (*keys, metric, value) in enumerate(cells.select(*EVALUATION, "metric", "value").rows()):
-            jobs[tuple(keys)].append((place, self._registry.metrics[metric], value))
+            measuring = self._registry.metrics[metric]
+            jobs[*keys, "lesions" if measuring.lesions else "scores"].append((place, measuring, value))
         results: list[Any] = [None] * cells.height
 
         def run(keys: tuple[str, ...], weights: Any) -> None:
-            sample, wanted = self.evaluations[keys].sample(), jobs[keys]
+            wanted = jobs[keys]
+            sample = (self._localisations if keys[-1] == "lesions" else self._evaluations)[keys[:-1]].sample()
             replicates = measure(sample, [metric for _, metric, _ in wanted], weights)
             for (place, metric, value), values in zip(wanted, replicates, strict=True):
                 results[place] = reduce(sample, metric, value, values)

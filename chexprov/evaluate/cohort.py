@@ -1,7 +1,7 @@
 """Chooses each cohort's images, and cuts them into strata."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -17,10 +17,25 @@ from chexprov.errors import notice
 from chexprov.names import OVERALL, Spellings, key
 from chexprov.read.images import Floats
 from chexprov.read.labels import LabelledCohort
+from chexprov.read.shapes import Shape
 
 Mask = NDArray[np.bool_]
 OLDEST = 120
 MOST_GROUPS = 200
+
+
+Shapes = dict[int, list[Shape]]
+"""By the image's place."""
+
+
+@dataclass(frozen=True)
+class Detected:
+    """One model's detections, the findings and images that it is evaluated on, and each finding's file."""
+
+    findings: list[str]
+    shapes: dict[str, Shapes]
+    covered: Mask
+    files: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -28,25 +43,31 @@ class Images:
     """The images of one cohort that are evaluated, in the order of their ids. Names are as they show.
 
     Attributes:
+        rows: Which of the labelled images they are.
         patients: The id that each patient's weights are drawn for.
         patient_of: Each image's place in `patients`.
         labels: By finding: 1, 0, or -1 for none.
         scores: By model and finding; not finite where there is none.
+        lesions: By finding.
+        detections: By model.
     """
 
     name: str
     ids: pl.Series
+    rows: Mask
     patients: pl.Series
     patient_of: NDArray[np.uint32]
     strata: dict[str, Mask]
     labels: dict[str, NDArray[np.int8]]
     scores: dict[tuple[str, str], Floats]
+    lesions: dict[str, Shapes] = field(default_factory=dict)
+    detections: dict[str, Detected] = field(default_factory=dict)
 
 
 def included(
     labels: LabelledCohort, cohort: str, project: Settings, origin: Origin
 ) -> Iterator[tuple[str, Mask]]:
-    """Each of the cohort's `include` conditions, with the images that meet it.
+    """Each of the cohort's `include` conditions, then its reference's `exclude`, with the images that pass.
 
     A combined study meets it if any of its views does.
     """
@@ -73,6 +94,8 @@ def included(
                 else meets
             ).to_numpy(),
         )
+    if labels.excluded is not None:
+        yield "exclude", ~labels.excluded
 
 
 def patients_of(images: pl.DataFrame, cohort: str) -> tuple[pl.Series, NDArray[np.uint32]]:

@@ -10,13 +10,14 @@ import polars as pl
 from chexprov.config.project import Settings
 from chexprov.evaluate.cohort import Images
 from chexprov.evaluate.evaluation import EVALUATION, Evaluation, naming_packages, plan
+from chexprov.evaluate.localisation import Localisation
 from chexprov.evaluate.thresholds import with_reported_thresholds
 from chexprov.evaluate.withholding import withheld
 from chexprov.extend.metric import Metric
 from chexprov.extend.registry import Registry
 from chexprov.names import OVERALL
 from chexprov.stats.measure import measure
-from chexprov.stats.sample import Once, Sample
+from chexprov.stats.sample import Located, Once, Sample
 from chexprov.tabulate.merge import UNDEFINED_RATIO
 from chexprov_schemas import from_rows
 
@@ -25,6 +26,7 @@ Row = dict[str, Any]
 
 def estimate(
     images: list[Images],
+    localisations: dict[tuple[str, ...], Localisation],
     thresholds: pl.DataFrame,
     score_sets: pl.DataFrame,
     models: pl.DataFrame,
@@ -53,6 +55,8 @@ def estimate(
             for evaluation in strata:
                 evaluations[evaluation.keys] = evaluation
                 rows += _cells(evaluation, files[keys3])
+        for localisation in localisations.values():
+            rows += _cells(localisation, localisation.file)
     return withheld(from_rows("computed", rows), project), evaluations
 
 
@@ -62,7 +66,7 @@ def _cells(evaluation: Evaluation, file: str) -> Iterator[Row]:
     if not evaluation.metrics or (not n_pos + n_neg and evaluation.stratum != OVERALL):
         return
     threshold = evaluation.threshold if evaluation.operating_point == "fixed" else None
-    if evaluation.operating_point == "youden" and n_pos and n_neg:
+    if evaluation.operating_point == "youden" and not isinstance(sample, Located) and n_pos and n_neg:
         threshold = float(sample.steps.scores[sample.youden])
     shared = dict(zip(EVALUATION, evaluation.keys, strict=True)) | {
         "n_pos": n_pos,
@@ -81,6 +85,8 @@ def _cells(evaluation: Evaluation, file: str) -> Iterator[Row]:
 
 
 def why_undefined(sample: Sample, metric: Metric) -> str:
+    if isinstance(sample, Located) and sample.n_pos:
+        return "no image with a lesion has a detection"
     if not (sample.n_pos and sample.n_neg):
         return f"there are no {'negatives' if sample.n_pos else 'positives'}"
     return UNDEFINED_RATIO if metric.point else "the metric gives no number here"

@@ -20,7 +20,7 @@ from chexprov.stats.sample import Floats, Sample
 from chexprov_schemas import from_rows
 
 DEFAULT_METRICS = ["auroc", "auprc", "sens_at_95spec", "spec_at_95sens", "ppv_at_95sens", "npv_at_95sens"]
-DEFAULT_METRICS += ["sensitivity", "specificity", "brier", "nll", "ece"]
+DEFAULT_METRICS += ["sensitivity", "specificity", "brier", "nll", "ece", "iogt", "iohm", "iou", "llf", "nlf"]
 EVALUATION = ("model", "cohort", "finding", "stratum")
 _GIVES = {
     "binary": ["binary"],
@@ -79,9 +79,9 @@ def wanted_metrics(
 ) -> list[Metric]:
     """Those of the settings, and any that results, claims, comparisons, figures or the command name."""
     chosen = project.evaluation.metrics
+    known = [metric.name for metric in registry.metrics if metric.computable or metric.lesions]
     for name in chosen or ():
-        if name not in registry.metrics or not registry.metrics[name].computable:
-            known = [metric.name for metric in registry.metrics if metric.computable]
+        if name not in registry.metrics or registry.metrics[name].name not in known:
             raise origin.error(
                 f"'{name}' is no metric of scores; {suggestion(name, known)}", "evaluation", "metrics"
             )
@@ -90,7 +90,7 @@ def wanted_metrics(
     named += [claim.of.metric or "auroc" for claim in project.claims if claim.of]
     names = [*(DEFAULT_METRICS if chosen is None else chosen), *named, *further_metrics]
     wanted = {registry.metrics[name].name for name in names if name in registry.metrics}
-    return [metric for metric in registry.metrics if metric.name in wanted and metric.computable]
+    return [metric for metric in registry.metrics if metric.name in wanted and metric.name in known]
 
 
 def plan(
@@ -119,7 +119,7 @@ def plan(
                     "operating_point": "fixed",
                     "threshold": as_stored(threshold, cohort.scores[model, finding]),
                 }
-            own = tuple(metric for metric in metrics if metric.needs in _GIVES[output])
+            own = tuple(metric for metric in metrics if metric.computable and metric.needs in _GIVES[output])
             yield [
                 Evaluation(cohort, model, finding, stratum, output, own, **point) for stratum in cohort.strata
             ]

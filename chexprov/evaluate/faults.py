@@ -7,8 +7,15 @@ import polars as pl
 
 from chexprov.config.project import Settings
 from chexprov.errors import counted, listing, notice
-from chexprov.evaluate.cohort import Mask
-from chexprov.names import Names
+from chexprov.evaluate.cohort import Images, Mask
+from chexprov.evaluate.reference import Ballot
+from chexprov.names import Names, key
+from chexprov.read.images import Notes, all_troubles
+from chexprov.read.labels import Labelled
+from chexprov.read.reads import Reads
+from chexprov.read.scores import Scored
+from chexprov.read.shapes import Markings
+from chexprov.read.usability import Answers
 from chexprov_schemas import from_rows
 
 _LINES_SHOWN = 5
@@ -16,7 +23,40 @@ _LINES_SHOWN = 5
 Row = dict[str, Any]
 
 
-def summed_up(
+def list_faults(
+    labelled: Labelled,
+    reads: Reads,
+    ballots: dict[str, Ballot],
+    lesions: Markings,
+    scored: Scored,
+    detections: Markings,
+    answers: Answers,
+    mismatches: Notes,
+    images: list[Images],
+    eligible: dict[str, Mask],
+    names: Names,
+    project: Settings,
+) -> pl.DataFrame:
+    """The table `image_faults`. Reads matter on every image and finding, since agreement takes them all."""
+    kept = eligible | {
+        key(cohort.name): cohort.rows
+        for cohort in images
+        if project.cohort(cohort.name).images == "intersection" and (cohort.scores or cohort.detections)
+    }
+    used = {key(c.name): {*(key(f) for _, f in c.scores), *map(key, c.lesions)} for c in images}
+    of_models = all_troubles(labelled.notes, scored.notes, lesions.notes, detections.notes, mismatches)
+    of_readers = pl.concat(
+        [all_troubles(reads.notes, answers.notes), *(b.troubles for b in ballots.values())]
+    )
+    return pl.concat(
+        [
+            _summed_up(of_models, kept, used, names, project),
+            _summed_up(of_readers, eligible, {}, names, project),
+        ]
+    )
+
+
+def _summed_up(
     troubles: pl.DataFrame,
     kept: Mapping[str, Mask],
     evaluated: Mapping[str, set[str]],
@@ -73,6 +113,7 @@ def _is_mere_notice(row: Row, cohorts: list[str], project: Settings) -> bool:
         return True
     if (
         row["problem"] == "unlabelled"
+        and row["detail"] != "all"
         and row["cohort"] in cohorts
         and project.cohort(row["cohort"]).images == "intersection"
     ):

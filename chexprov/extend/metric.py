@@ -93,6 +93,24 @@ class Mean:
     bins: Callable[[Any], Any] | None = None
 
 
+@dataclass(frozen=True)
+class Overlaps:
+    """One finding's lesions and one model's detections of it, as numpy arrays with a number for each image.
+
+    Attributes:
+        lesion_area, detected_area: The area of the union of each.
+        shared_area: The area that the two unions share.
+        n_hits: The lesions in a maximum one-to-one matching with detections that hit them.
+    """
+
+    lesion_area: Any
+    detected_area: Any
+    shared_area: Any
+    n_lesions: Any
+    n_detections: Any
+    n_hits: Any
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     """A metric that tables may report and, given one of five forms, that is computed from scores.
@@ -110,6 +128,8 @@ class Metric:
         counts: `counts(tp, fp, fn, tn)`, on arrays, for any other function of the confusion matrix.
         curve: `curve(chexprov.Curve)`, which gives an array with a value for each replicate.
         mean: The metric as a mean over images.
+        lesions: For a metric of detections, `lesions(chexprov.Overlaps)`. It gives two arrays, and the
+            metric is the sum of the first over that of the second.
         point: Where on the ROC curve the metric is read. By default the operating point, for a
             `binary` metric that can be computed.
         classes: The classes without which the metric is undefined.
@@ -127,6 +147,7 @@ class Metric:
     counts: Callable[[Any, Any, Any, Any], Any] | None = None
     curve: Callable[[Curve], Any] | None = None
     mean: Mean | None = None
+    lesions: Callable[[Overlaps], tuple[Any, Any]] | None = None
     point: Point | None = None
     classes: Classes = "both"
     aliases: Sequence[str] = ()
@@ -151,11 +172,16 @@ class Metric:
             object.__setattr__(self, "point", "operating")
         if (self.ratio or self.counts) and self.point is None:
             raise ValueError(f"metric {self.name!r} takes counts and needs scores, so it needs a `point`")
+        if self.lesions and self.computable:
+            raise ValueError(
+                f"metric {self.name!r} is of `lesions`, so it cannot be computed from scores too"
+            )
         if (self.curve or self.mean) and self.point:
             raise ValueError(f"metric {self.name!r} is of calls, so it cannot be a `curve` or a `mean`")
 
     @property
     def computable(self) -> bool:
+        """From scores."""
         return any((self.compute, self.ratio, self.counts, self.curve, self.mean))
 
     @cached_property

@@ -97,6 +97,10 @@ def _with_cells(rows: pl.DataFrame, table: Tables) -> pl.DataFrame:
     )
 
 
+def _counts(**labels: str) -> list[Field]:
+    return [Field(label, name, style="whole") for name, label in labels.items()]
+
+
 CI = ("ci_low", "ci_high")
 STUDIES = [
     Study(
@@ -145,6 +149,66 @@ STUDIES = [
                 "Means on the hold-out, with the range of 95% of the repeats.",
                 across="_metric",
                 prepare=_main_rates,
+            ),
+        ],
+    ),
+    Study(
+        "readers",
+        "Readers",
+        "Labels are a reference, and not the truth. This is how far the readers who made them agree.",
+        {"cohort": "Cohort"},
+        [
+            Sheet(
+                "agreement",
+                "Agreement",
+                {"finding": "Finding", "method": "Method", "round": "Round"},
+                [
+                    Field("Alpha", "alpha", CI),
+                    *_counts(n_images="Images", both="Both", only_a="Only A", only_b="Only B"),
+                ],
+                "Krippendorff's alpha, with its 95% interval. The counts are of two panels' positives.",
+            ),
+            Sheet(
+                "adjudication",
+                "What the rounds changed",
+                {"finding": "Finding", "panel": "Panel", "round": "Round"},
+                _counts(
+                    n_pos="Positive",
+                    n_disputed="Disputed",
+                    n_tied="Tied",
+                    upgrades="Upgrades",
+                    downgrades="Downgrades",
+                ),
+                "Upgrades and downgrades are from the majority of the first reads.",
+            ),
+            Sheet(
+                "by_reference",
+                "AUROC under each rule",
+                {"finding": "Finding", "model": "Model"},
+                [Field("AUROC", "auroc", CI), *_counts(rank="Rank", n_pos="Positives")],
+                across="rule",
+            ),
+        ],
+    ),
+    Study(
+        "clinical",
+        "Clinical",
+        "How often a reader could accept, edit or add to a model's answer, and how usable readers found it.",
+        {},
+        [
+            Sheet(
+                "concordance",
+                "Concordance",
+                {"model": "Model", "cohort": "Cohort", "task": "Task"},
+                [Field("Rate", "rate", CI), *_counts(agree="Agree", edit="Edit", add="Add", reject="Reject")],
+                "The rate is the share of images that are not rejected, with its 95% interval.",
+            ),
+            Sheet(
+                "usability",
+                "System Usability Scale",
+                {"model": "Model"},
+                [Field("Score", "sus", CI), *_counts(n_readers="Readers", n_incomplete="Incomplete")],
+                "From 0 to 100, with a 95% t interval over readers.",
             ),
         ],
     ),

@@ -91,7 +91,10 @@ class Lineage:
                 for row in rows.to_dicts():
                     keys = ", ".join(str(row[key]) for key in result.keys if row[key] is not None)
                     shown = _shown({"value": row[result.value], "reason": row.get("reason")})
-                    nodes.append(Node(name, f"{row['id']}  {keys} = {shown}", row))
+                    told = ", ".join(f"{key} {row[key]}" for key in result.told if row[key] is not None)
+                    nodes.append(
+                        Node(name, f"{row['id']}  {keys} = {shown}" + f"  ({told})" * bool(told), row)
+                    )
         files = (
             [*self._file(self.predicate.project_file, []), *self._inputs(pl.concat(inputs))] if nodes else []
         )

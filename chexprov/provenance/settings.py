@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from chexprov.config.project import SOURCES, Settings
-from chexprov.config.source import IDS
+from chexprov.config.source import IDS, PLACEHOLDER
 from chexprov.provenance.signature import content_hash
 from chexprov.read.files import Files
 
@@ -14,7 +14,8 @@ _IDS = re.compile("|".join([*IDS, "subject", "study", "accession", "path", "file
 def recorded(project: Settings, files: Files) -> dict[str, Any]:
     """Every setting, with no path that belongs to one machine and no text that may name a patient.
 
-    An expression about ids, such as `image <> 'corrupt.png'`, is recorded as its hash.
+    An expression about ids, such as `image <> 'corrupt.png'`, is recorded as its hash, and
+    `readers` as a count.
     """
     settings = project.model_dump(mode="json")
     settings["rule_files"] = [files.name(path) for path in project.rule_files]
@@ -22,7 +23,9 @@ def recorded(project: Settings, files: Files) -> dict[str, Any]:
         for block in settings[blocks]:
             block[name] = block[name] and files.name(block[name])
 
-    sources = [*settings["labels"], *settings["scores"]]
+    sources = [
+        source for kind in SOURCES if kind not in ("results", "thresholds") for source in settings[kind]
+    ]
     headers = [
         header for source in sources for ours, header in source["columns"].items() if _IDS.search(ours)
     ]
@@ -35,6 +38,13 @@ def recorded(project: Settings, files: Files) -> dict[str, Any]:
         source["where"] = source["where"] and hidden("", source["where"])
         for option in ("derive", "set"):
             source[option] = {name: hidden(name, text) for name, text in source[option].items()}
+        if any(map(_IDS.search, PLACEHOLDER.findall(source["wide"] or ""))):  # then headers are ids
+            for option in ("header", "ignore"):
+                source[option] = source[option] and [hidden("image", text) for text in source[option]]
+        if source["set"].keys() & IDS:  # then its sheet is likely named after the id
+            source["sheet"] = source["sheet"] and hidden("image", str(source["sheet"]))
     for cohort in settings["cohorts"].values():
+        if (reference := cohort["reference"]) and reference["readers"]:
+            reference["readers"] = len(reference["readers"])
         cohort["include"] = {name: hidden("", text) for name, text in cohort["include"].items()}
     return settings

@@ -9,6 +9,7 @@ from chexprov.read.table import LINE
 from chexprov.read.tokens import MISSING, parse_ages
 
 FILE = "#file"
+ATTRIBUTES = ("patient", "age", "sex", "view", "digest")
 _NO_ATTRIBUTES = ("cohort", "finding", "label", "finding_list")
 _OF_A_STUDY = ("patient", "age", "sex")
 
@@ -32,7 +33,7 @@ def attribute_rows(pieces: Rows) -> pl.DataFrame:
 def one_row_each(rows: pl.DataFrame, cohort: str, combined: bool, notes: Notes) -> pl.DataFrame:
     """The images, sorted by id. Where an image's rows differ about it, nothing is known.
 
-    That is trouble, but for what may differ between the views of a `combined` study.
+    That is trouble, but for what may differ between the views of a `combined` study, or between its reads.
     """
     if rows["image"].n_unique() == rows.height:
         return rows.sort("image")

@@ -27,8 +27,12 @@ _TROUBLE = pl.Schema(
 )
 
 
-def image_kind(catalog: Catalog, **fields: Any) -> Kind:
-    synonyms = SYNONYMS | {"image": ("image_id",), "patient": ("patient_id",), "sex": ("gender",)}
+def image_kind(catalog: Catalog, more: Mapping[str, tuple[str, ...]] = {}, **fields: Any) -> Kind:
+    """`more` are further synonyms."""
+    synonyms = (
+        SYNONYMS | {name: (f"{name}_id",) for name in ("image", "patient", "reader")} | {"sex": ("gender",)}
+    )
+    synonyms |= {name: (*synonyms.get(name, ()), *others) for name, others in more.items()}
     return Kind(names=name_columns(catalog), synonyms=synonyms, private=True, **fields)
 
 
@@ -47,6 +51,12 @@ class Notes:
         self.seen.setdefault(column, Counter())[text] += count
         return key(self.kind.names[column](text))
 
+    def shown(self, column: str, name: str) -> str:
+        """A spelling of a key, for a message before the names are settled."""
+        return next(
+            (text for text in sorted(self.seen.get(column, ())) if self.key(column, text) == name), name
+        )
+
     def trouble(self, problem: str, line: Any, image: Any = None, **texts: Any) -> None:
         """`image` numbers the rows' images within their cohort's labels; others count from -1 down."""
         if len(line):
@@ -54,10 +64,10 @@ class Notes:
             self.troubles.append(pl.DataFrame({name: given.get(name) for name in _TROUBLE}).cast(_TROUBLE))
 
     def groups(
-        self, rows: pl.DataFrame, file: str, by: Sequence[str]
+        self, rows: pl.DataFrame, file: str, by: Sequence[str], ids: Sequence[str] = ("image",)
     ) -> Iterator[tuple[list[str], pl.DataFrame]]:
         """The rows of each combination of names, with their keys. A missing name or id is trouble."""
-        for column in (*by, "image"):
+        for column in (*by, *ids):
             if rows[column].has_nulls():
                 self.trouble(
                     "missing-value", rows[LINE].filter(rows[column].is_null()), file=file, detail=column
@@ -98,7 +108,12 @@ def numbered(ids: pl.Series, known: pl.Series) -> NDArray[np.int64]:
 
 
 def placed(
-    entries: Sequence[Entry], size: int, combine: str | None, notes: Notes, about: Mapping[str, str]
+    entries: Sequence[Entry],
+    size: int,
+    combine: str | None,
+    notes: Notes,
+    about: Mapping[str, str],
+    problem: str = "duplicate-image",
 ) -> Floats:
     """One value for each image, and NaN where there is none or, without `combine`, where rows disagree."""
     images, values = (np.concatenate([entry[part] for entry in entries]) for part in (0, 1))
@@ -121,5 +136,5 @@ def placed(
     ):
         rows = entry.where(repeated)
         detail = pl.Series(np.where(np.isnan(result[rows.images]), "differ", "agree"))
-        notes.trouble("duplicate-image", rows.lines, rows.images, file=rows.file, detail=detail, **about)
+        notes.trouble(problem, rows.lines, rows.images, file=rows.file, detail=detail, **about)
     return result

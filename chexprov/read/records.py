@@ -30,13 +30,17 @@ def read_json_lines(text: str, request: Request) -> Table:
 
 
 def read_json(text: str, request: Request) -> Table:
-    """An array of row objects, or CheXboard's layout: an array for each column under `data`."""
+    """An array of row objects; image → finding → mask; or CheXboard's arrays for each column under `data`."""
     document = parse_json(text, request.name)
     if isinstance(document, list):
         return _of_objects(dict(enumerate(document, 1)), request)
+    if masks := _masks_in(document):
+        return _of_objects(dict(enumerate(masks, 1)), request)
     data = document.get("data") if isinstance(document, dict) else None
     if not (isinstance(data, dict) and data and all(isinstance(values, list) for values in data.values())):
-        raise request.error("this JSON is neither an array of rows nor a CheXboard leaderboard")
+        raise request.error(
+            "this JSON is no array of rows, object of image → finding → mask, or CheXboard leaderboard"
+        )
     lengths = {name: len(values) for name, values in data.items()}
     if len(set(lengths.values())) > 1:
         short = min(lengths, key=lengths.__getitem__)
@@ -46,6 +50,23 @@ def read_json(text: str, request: Request) -> Table:
     table = _table(map(_series, data, data.values()), pl.int_range(1, max(lengths.values()) + 1, eager=True))
     stamp = document.get("provenance")
     return replace(table, stamp=stamp if isinstance(stamp, dict) else {})
+
+
+def _masks_in(document: Any) -> list[dict[str, Any]]:
+    """A row for each mask, and one for an image without any. None if the document is of another shape."""
+    if not isinstance(document, dict) or not all(isinstance(masks, dict) for masks in document.values()):
+        return []
+    rows = [
+        {
+            "image": image,
+            "finding": finding,
+            "mask": json.dumps(mask) if mask else None,
+            "score": mask.get("score") if isinstance(mask, dict) else None,
+        }
+        for image, masks in document.items()
+        for finding, mask in masks.items() or [(None, None)]
+    ]
+    return rows if any('"counts"' in (row["mask"] or "") for row in rows) else []
 
 
 def parse_json(text: str, name: str, line: int | None = None) -> Any:

@@ -12,9 +12,9 @@ from chexprov.config.project import Settings
 from chexprov.read.files import Files
 from chexprov.read.images import CALLS, Entry, Floats, Notes, image_kind, numbered, placed
 from chexprov.read.labels import Labelled
-from chexprov.read.numbers import parse_printed
 from chexprov.read.source import Part, read_source
 from chexprov.read.table import LINE
+from chexprov.read.tokens import parse_scores
 
 Keys = tuple[str, str, str]
 """A model, cohort and finding."""
@@ -31,19 +31,6 @@ class Scored:
 
 UNUSABLE = np.inf
 _NAMES = ("model", "cohort", "finding")
-
-
-def parse_scores(text: pl.Series, percent: bool = False) -> pl.Series:
-    """Numbers, with yes and no as 1 and 0. A blank is null, and other text NaN."""
-    numbers = text.cast(pl.Float64, strict=False)
-    if percent or numbers.null_count() > text.null_count():
-        rest = text.alias("text").filter(text.is_not_null() & (numbers.is_null() | percent)).unique()
-        parsed = parse_printed(rest, pl.repeat(percent, len(rest), eager=True))["value"]
-        called = rest.str.to_lowercase().replace_strict(CALLS, default=None, return_dtype=pl.Float64)
-        numbers = text.replace_strict(
-            rest, called.fill_null(parsed), default=numbers, return_dtype=pl.Float64
-        )
-    return numbers
 
 
 def read_scores(project: Settings, origin: Origin, files: Files, labelled: Labelled) -> Scored:

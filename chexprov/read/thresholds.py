@@ -11,9 +11,9 @@ from chexprov.errors import InputError, listing, notice, place
 from chexprov.names import key
 from chexprov.read.files import Files
 from chexprov.read.kind import SYNONYMS, Kind, name_columns
-from chexprov.read.scores import parse_scores
 from chexprov.read.source import read_source
 from chexprov.read.table import LINE
+from chexprov.read.tokens import parse_scores
 
 Row = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""Labels, lists of findings and ages, as label files write them."""
+"""Labels, lists of findings, ages and scores, as files write them."""
 
 import re
 
@@ -6,6 +6,7 @@ import polars as pl
 
 from chexprov.names import key
 from chexprov.read.images import CALLS
+from chexprov.read.numbers import parse_printed
 
 MISSING = r"(?i)^(-|n/?a|nan|null)$"
 UNCERTAIN, BLANK, NO_LABEL = 2.0, 3.0, 4.0
@@ -57,3 +58,16 @@ def parse_ages(text: pl.Series) -> pl.Series:
     blank = pl.lit(distinct).str.contains(f"{MISSING}|^unknown$")
     ages = parts.select(pl.when(~blank).then(years)).to_series()
     return text.replace_strict(distinct, ages, default=None, return_dtype=pl.Float64)
+
+
+def parse_scores(text: pl.Series, percent: bool = False) -> pl.Series:
+    """Numbers, with yes and no as 1 and 0. A blank is null, and other text NaN."""
+    numbers = text.cast(pl.Float64, strict=False)
+    if percent or numbers.null_count() > text.null_count():
+        rest = text.alias("text").filter(text.is_not_null() & (numbers.is_null() | percent)).unique()
+        parsed = parse_printed(rest, pl.repeat(percent, len(rest), eager=True))["value"]
+        called = rest.str.to_lowercase().replace_strict(CALLS, default=None, return_dtype=pl.Float64)
+        numbers = text.replace_strict(
+            rest, called.fill_null(parsed), default=numbers, return_dtype=pl.Float64
+        )
+    return numbers

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from chexprov.config.source import IDS, PLACEHOLDER
-from chexprov.errors import listing, notice
+from chexprov.errors import counted, listing, notice
 from chexprov.names import key
 from chexprov.read.kind import Kind
 from chexprov.read.table import Request
@@ -41,6 +41,7 @@ def melt(
     rows: pl.DataFrame, headers: Mapping[str, str], pattern: str, kind: Kind, request: Request
 ) -> list[pl.DataFrame]:
     """The rows once for each column that fits, with it as the measure. `headers` has the candidates."""
+    of_ids = set(map(kind.ours, PLACEHOLDER.findall(pattern))) & set(IDS)
     filled = {name for name in headers if rows[name].count()}
     headers = {name: header for name, header in headers.items() if header or name in filled}
     beside = {
@@ -56,13 +57,16 @@ def melt(
     measures = [name for name in headers if not any(name in companions for companions in beside.values())]
     fits = {name: found for name in measures if (found := split_header(headers[name], pattern, kind))}
     if not fits:
-        raise request.error(f'no header fits `wide = "{pattern}"`{request.telling(headers.values())}')
+        raise request.error(
+            f'no header fits `wide = "{pattern}"`{"" if of_ids else request.telling(headers.values())}'
+        )
     if others := [f"'{headers[name]}'" for name in measures if name not in fits]:
-        told = "" if set(PLACEHOLDER.findall(pattern)) & set(IDS) else f": {listing(others)}"
+        told = "" if of_ids else f": {listing(others)}"
         notice(f'{request.name}: left out the columns that do not fit "{pattern}"{told}')
     prose = [name for name in fits if _is_prose(rows[name], kind)]
     if prose and len(prose) < len(fits):
-        notice(f"{request.name}: no {kind.measure} in {listing(repr(headers[n]) for n in prose)}; left out")
+        told = counted(len(prose), "column") if of_ids else listing(repr(headers[n]) for n in prose)
+        notice(f"{request.name}: no {kind.measure} in {told}; left out")
         fits = {name: found for name, found in fits.items() if name not in prose}
 
     shared = [name for name in kind.companions if name in rows.columns]

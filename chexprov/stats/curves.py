@@ -19,6 +19,14 @@ def roc(sample: Sample) -> Floats:
     return np.asarray(np.interp(np.arange(STEPS + 1) * sample.n_neg, x, y) / sample.n_pos)
 
 
+def froc(scores: Floats, hits: Floats, n_lesions: float, n_images: int) -> tuple[Floats, Floats]:
+    """NLF at steps of 1/16, and the highest LLF within each. `hits` is 1 where a detection adds one."""
+    places = np.unique(-scores, return_inverse=True)[1]
+    found, wrong = (np.append(0, np.bincount(places, counts).cumsum()) for counts in (hits, 1 - hits))
+    steps = np.arange(min(max(1, np.ceil(16 * wrong[-1] / n_images)), 16 * 8) + 1)
+    return steps / 16, found[(16 * wrong).searchsorted(steps * n_images, "right") - 1] / n_lesions
+
+
 class Bins(NamedTuple):
     low: Floats
     high: Floats

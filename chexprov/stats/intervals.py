@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chexprov.extend.metric import Metric
-from chexprov.stats.sample import POINTS, Floats, Once, Sample
+from chexprov.stats.sample import POINTS, Floats, Located, Once, Sample
 
 Z = 1.959963984540054
 
@@ -43,6 +43,8 @@ def cell_interval(sample: Sample, metric: Metric, value: float, replicates: Floa
     interval, (low, high) = percentile(replicates), metric.limits
     if not is_point(interval):
         return interval
+    if metric.lesions and value == low == 0 and math.isinf(high):  # a count for each image, and none was seen
+        return Interval(0.0, Z**2 / _cases(sample, metric), "score", interval.n_replicates)
     if math.isinf(high - low):
         return Interval(None, None, None, interval.n_replicates)
     least, most = wilson((value - low) / (high - low), _cases(sample, metric))
@@ -54,6 +56,8 @@ def _cases(sample: Sample, metric: Metric) -> float:
 
     Both count patients, since the images of one patient may all go the same way.
     """
+    if metric.lesions and isinstance(sample, Located):
+        return float(len(np.unique(sample.patients[np.asarray(metric.lesions(sample.overlaps)[1]) > 0])))
     classes = (sample.labels, ~sample.labels)
     patients = np.array([len(np.unique(sample.patients[inside])) for inside in classes])
     if not metric.ratio or metric.ratio.balanced:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chexprov.extend.metric import Metric
-from chexprov.stats.sample import POINTS, Floats, Sample, Weights
+from chexprov.stats.sample import POINTS, Floats, Located, Sample, Weights
 
 _ONE_AT_A_TIME = threading.Lock()  # a plain `compute` need not be safe in threads
 _NOISE = 1e-9
@@ -81,6 +81,13 @@ class _Counting:
         self.has_both = 0 < sample.n_pos < len(sample.labels)
 
     def value(self, metric: Metric) -> Floats:
+        if metric.lesions and isinstance(self.sample, Located):
+            one_bin = np.zeros(len(self.sample.labels), np.intp)
+            above, below = (
+                self.weights.sums(self.sample.patients, np.asarray(terms, np.float64), one_bin, 1)[0]
+                for terms in metric.lesions(self.sample.overlaps)
+            )
+            return np.asarray(above / below)
         if metric.point == "operating" and self.sample.threshold is not None:
             return _at_counts(metric, *self.at_threshold)
         if not self.has_both:
@@ -95,7 +102,7 @@ class _Counting:
         if mean := metric.mean:
             bins = np.asarray(mean.bins(scores), np.intp) if mean.bins else np.zeros_like(labels)
             terms = np.asarray(mean.term(labels, scores), np.float64)
-            sums = self.weights.sums(self.sample, terms, bins, int(bins.max()) + 1)
+            sums = self.weights.sums(self.sample.patients, terms, bins, int(bins.max()) + 1)
             total = np.abs(sums).sum(axis=0) if mean.bins else sums[0]
             return _if_classes(metric, total / self.class_sizes.sum(axis=0), *self.class_sizes)
         return np.array(
@@ -123,13 +130,13 @@ class _Counting:
     def class_sizes(self) -> Floats:
         if self.has_both and any(metric.curve or metric.point in POINTS for metric in self.metrics):
             return self.swept[2]
-        return self.weights.sums(self.sample, None, (~self.sample.labels).astype(np.intp), 2)
+        return self.weights.sums(self.sample.patients, None, (~self.sample.labels).astype(np.intp), 2)
 
     @cached_property
     def at_threshold(self) -> Floats:
         """TP, FP, FN and TN."""
         bins = 2 * (self.sample.scores < (self.sample.threshold or 0)) + ~self.sample.labels
-        return self.weights.sums(self.sample, None, bins, 4)
+        return self.weights.sums(self.sample.patients, None, bins, 4)
 
     @cached_property
     def at_points(self) -> dict[str, Floats]:

@@ -37,14 +37,14 @@ class Poisson:
         self._weights = np.zeros((-(-replicates // LANES), len(keys), LANES), np.uint8)
         kernel.draw(keys, _LIMITS, self._weights)
 
-    def sums(self, sample: Sample, terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
+    def sums(self, patients: NDArray[np.uint32], terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
         blocks, n_patients, _ = self._weights.shape
-        totals = np.bincount(bins * n_patients + sample.patients, terms)  # a patient's images share a weight
+        totals = np.bincount(bins * n_patients + patients, terms)  # a patient's images share a weight
         entries = np.flatnonzero(totals != 0)
         ends = entries.searchsorted(np.arange(1, n_bins + 1) * n_patients)
         sums = np.empty((n_bins, blocks * LANES))
-        patients = (entries % n_patients).astype(np.uint32)
-        kernel.weighted_sums(self._weights, patients, totals[entries].astype(np.float64), ends, sums)
+        whose = (entries % n_patients).astype(np.uint32)
+        kernel.weighted_sums(self._weights, whose, totals[entries].astype(np.float64), ends, sums)
         return sums[:, : self._replicates]
 
     def curves(self, sample: Sample) -> Iterator[tuple[Curve, Floats]]:

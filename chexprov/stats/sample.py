@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from chexprov.extend.metric import Curve
+from chexprov.extend.metric import Curve, Overlaps
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -70,10 +70,17 @@ class Sample:
         return int(np.argmax(self.steps.tp * self.n_neg - self.steps.fp * self.n_pos))
 
 
+@dataclass(frozen=True, kw_only=True)
+class Located(Sample):
+    """The images behind a cell of detections. A positive is one with a lesion, and scores play no part."""
+
+    overlaps: Overlaps
+
+
 class Weights(Protocol):
     """Whole-number weights of a sample's images, in one or more replicates. Those are the last axis."""
 
-    def sums(self, sample: Sample, terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
+    def sums(self, patients: NDArray[np.uint32], terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
         """For each bin, the sum of weight × term over its images. Without terms, that of the weights."""
 
     def curves(self, sample: Sample) -> Iterator[tuple[Curve, Floats]]:
@@ -86,7 +93,7 @@ class Weights(Protocol):
 class Once:
     """The one replicate in which every image counts once: the estimate. It needs no compiler."""
 
-    def sums(self, sample: Sample, terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
+    def sums(self, patients: NDArray[np.uint32], terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
         return np.bincount(bins, terms, n_bins).astype(np.float64)[:, None]
 
     def curves(self, sample: Sample) -> Iterator[tuple[Curve, Floats]]:

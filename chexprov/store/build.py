@@ -53,14 +53,17 @@ class Build:
         return data
 
     def table(self, name: str) -> "pl.DataFrame":
-        """A table that the build's version did not have yet is empty."""
+        """A table or column that the build's version did not have yet is empty."""
         import polars as pl
 
-        if table_file(name) not in self.digests:
-            from chexprov_schemas import from_rows
+        from chexprov_schemas import conform, from_rows
 
-            return from_rows(name, [])
-        return pl.read_parquet(io.BytesIO(self.read(table_file(name))))
+        empty = from_rows(name, [])
+        if table_file(name) not in self.digests:
+            return empty
+        return conform(
+            name, pl.concat([pl.read_parquet(io.BytesIO(self.read(table_file(name)))), empty], how="diagonal")
+        )
 
     def envelope(self) -> Envelope | None:
         """Its signatures, if it is signed. They must be of this very manifest."""

@@ -30,7 +30,8 @@ class Frozen:
     """One finding of one transport. The `block` has every name as it shows, and no name left to default.
 
     Attributes:
-        rule: `youden`, or the key of the threshold's table, whose number is `target`.
+        rule: `youden`, `declared` for a threshold on the scores as they come, or the key of the
+            threshold's table. `target` is its number.
         hidden: The models, cohorts and findings whose overall cells are withheld.
     """
 
@@ -48,7 +49,11 @@ class Frozen:
 
     @property
     def fitted_on(self) -> str | None:
-        return self.block.threshold_from if self.rule != "value" or self.block.temperature else None
+        return self.block.threshold_from if self.is_chosen or self.block.temperature else None
+
+    @property
+    def is_chosen(self) -> bool:
+        return self.rule not in ("value", "declared")
 
     @property
     def gives_probabilities(self) -> bool:
@@ -87,6 +92,8 @@ class Frozen:
 
     @cached_property
     def _chosen(self) -> float:
+        if self.rule == "declared":
+            return self.target
         if (threshold := threshold_for(self._fitting(), self.rule, self.target)) is None:
             raise Lacking(f"no score on {self.fitted_on} gives a {self.rule} of {self.target:g}")
         return threshold
@@ -103,7 +110,9 @@ class Frozen:
         return replace(sample, threshold=float(reaching.min(initial=np.inf)))
 
     def _fitting(self) -> Sample:
-        sample = self.evaluation(cohort := self.block.threshold_from or "").sample()
+        if (self.block.model, cohort := self.block.threshold_from or "", self.finding) in self.hidden:
+            raise Lacking(f"it is fitted on {cohort}, which is {WITHHELD}")
+        sample = self.evaluation(cohort).sample()
         if not (sample.n_pos and sample.n_neg):
             raise Lacking(f"{cohort} has no {'negatives' if sample.n_pos else 'positives'} to fit on")
         return sample
@@ -187,16 +196,23 @@ def _frozen(
         rule, target = "youden", 0.0
         if output == "binary":
             rule, target = "value", 0.5
+            if block.threshold:
+                notice(
+                    f"transport '{block.name}': the model puts out yes or no, so `threshold` has no effect"
+                )
         elif isinstance(block.threshold, Target):
             [(rule, target)] = block.threshold.model_dump(exclude_none=True).items()
-        elif block.threshold is None and at_source.threshold is not None and not block.temperature:
-            rule, target = "value", at_source.threshold
+        elif block.threshold is None and at_source.threshold is not None:
+            rule, target = "declared", at_source.threshold
         frozen = Frozen(block, finding, output, rule, target, evaluations, hidden)
-        if frozen.gives_probabilities and not 0 <= target <= 1:
+        if frozen.gives_probabilities and rule == "value" and not 0 <= target <= 1:
             raise error(
                 "the scores are from 0 to 1, and the threshold is not; is it a percentage?", "threshold"
             )
         recovery = block.recovery
+        lowest = np.nanmin(at_source.images.scores[block.model, finding], initial=np.inf)
+        if output == "score" and (block.temperature or recovery) and lowest >= 0:
+            notice(f"transport '{block.name}': scores count as logits, yet none is negative; see `percent`")
         if (
             recovery
             and recovery.cutoff is None
@@ -215,7 +231,7 @@ def list_fits(transports: list[Frozen], project: Settings, origin: Origin) -> pl
     for frozen in transports:
         block, fits = frozen.block, []
         if frozen.fitted_on:
-            what = "temperature" if frozen.rule == "value" else "threshold"
+            what = "threshold" if frozen.is_chosen else "temperature"
             fits.append((frozen.fitted_on, what, ["threshold_from"]))
         if block.recovery:
             fits.append((block.recovery.cohort or "", "recovery", ["recovery", "cohort"]))

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import polars as pl
 
+from chexprov.config.project import Settings
 from chexprov.evaluate.cohort import Images
 from chexprov.names import key
 from chexprov.read.attributes import FILE
@@ -15,7 +16,9 @@ from chexprov_schemas import from_rows
 _LINES_SHOWN = 5
 
 
-def find_overlaps(images: list[Images], labelled: Labelled, transports: list[Frozen]) -> pl.DataFrame:
+def find_overlaps(
+    images: list[Images], labelled: Labelled, transports: list[Frozen], project: Settings
+) -> pl.DataFrame:
     """Ids are compared from where a transport starts or is fitted to its targets, and digests between all."""
     carried = {
         (start, target)
@@ -23,6 +26,14 @@ def find_overlaps(images: list[Images], labelled: Labelled, transports: list[Fro
         for start in (frozen.block.source, frozen.fitted_on)
         for target in frozen.block.targets
         if start and start != target
+    }
+    carried |= {
+        (start, target)
+        for frozen in transports
+        for target in frozen.block.targets
+        if (start := frozen.block.recovery and frozen.block.recovery.cohort)
+        and start != target
+        and project.cohort(target).untouched
     }
     every = {cohort.name: (labelled.cohorts[key(cohort.name)].rows, cohort.ids) for cohort in images}
     hashed = sorted(name for name, (rows, _) in every.items() if "digest" in rows.columns)

@@ -120,6 +120,10 @@ def _attempts(
         notice(f"transport '{block.name}', {frozen.finding}: there is no recovery ({lack})")
         yield from [(about | {"method": method, "budget": budget}, lack) for method, budget in plan]
         return
+    if (
+        share := len(split.pool.labels) / (len(split.pool.labels) + len(split.held_out.labels))
+    ) > 1.25 * settings.pool:
+        notice(f"transport '{block.name}', {frozen.finding}: whole patients make a pool of {share:.0%}")
     about |= {"n_pos": split.held_out.n_pos, "n_neg": split.held_out.n_neg}
     draws = {budget: list(draws_of(split, budget, settings, project.evaluation.seed)) for budget in budgets}
     for method, budget in plan:

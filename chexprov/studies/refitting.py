@@ -107,7 +107,7 @@ def _applied(
         if not len(batch := batch[(n_pos > 0) & (n_pos < batch.shape[1])]):
             continue
         labels = pool.labels[batch]
-        if method == "threshold" and frozen.rule == "value":
+        if method == "threshold" and not frozen.is_chosen:
             yield from [as_it_is] * len(batch)
         elif method == "threshold":
             for rows in batch:

@@ -1,10 +1,15 @@
 """The steps of the studies, which only a project with images imports."""
 
 from chexprov.runner import Step
+from chexprov.studies.agreement import follow_adjudication, measure_agreement
+from chexprov.studies.by_reference import rank_by_reference
+from chexprov.studies.concordance import count_concordance, plan_concordance
 from chexprov.studies.frozen import freeze, list_fits
 from chexprov.studies.overlaps import find_overlaps
+from chexprov.studies.panels import list_readings
 from chexprov.studies.recovery import recover
 from chexprov.studies.transport import carry, distribute, study_metrics
+from chexprov.studies.usability import score_usability
 
 STEPS = (
     Step.of(freeze, "transports"),
@@ -14,4 +19,11 @@ STEPS = (
     Step.of(carry, "transport"),
     Step.of(distribute, "distributions"),
     Step.of(recover, "recovery", "recalibration"),
+    Step.of(list_readings, "readings"),
+    Step.of(measure_agreement, "agreement"),
+    Step.of(follow_adjudication, "adjudication"),
+    Step.of(rank_by_reference, "by_reference"),
+    Step.of(plan_concordance, "concordances"),
+    Step.of(count_concordance, "concordance"),
+    Step.of(score_usability, "usability"),
 )

@@ -14,16 +14,14 @@ from chexprov.config.project import Settings
 from chexprov.errors import notice
 from chexprov.evaluate.bootstrap import Bootstrap
 from chexprov.evaluate.curves import bin_rows
-from chexprov.evaluate.estimate import why_undefined
 from chexprov.evaluate.evaluation import naming_packages
 from chexprov.extend.metric import Metric
 from chexprov.extend.registry import Registry
 from chexprov.stats.curves import sums_in
 from chexprov.stats.differences import difference_interval
-from chexprov.stats.intervals import cell_interval
-from chexprov.stats.measure import measure
-from chexprov.stats.sample import Once, Sample, Weights
+from chexprov.stats.sample import Sample, Weights
 from chexprov.studies.frozen import Frozen, Lacking
+from chexprov.studies.measured import measured
 from chexprov.tabulate.cells import results
 from chexprov_schemas import from_rows
 
@@ -38,7 +36,7 @@ _BINS = 32
 def study_metrics(project: Settings, registry: Registry) -> list[Metric]:
     """The protocol's, and any that `evaluation.metrics` names."""
     named = [registry.metrics[name] for name in [*METRICS, *(project.evaluation.metrics or ())]]
-    return list({metric.name: metric for metric in named}.values())
+    return list({metric.name: metric for metric in named if metric.computable}.values())
 
 
 def carry(
@@ -85,7 +83,7 @@ def _rows(frozen: Frozen, cohort: str, metrics: list[Metric], weights: Weights |
                 own | {"metric": metric.name, "reason": str(lack), "lack": str(lack)} for metric in some
             )
         else:
-            yield from (own | row for row in _measured(sample, some, weights))
+            yield from (own | row for row in measured(sample, some, weights))
 
     auroc = [metric for metric in metrics if metric.name == "auroc"]
     for model in block.shortcuts:
@@ -97,13 +95,13 @@ def _rows(frozen: Frozen, cohort: str, metrics: list[Metric], weights: Weights |
             "threshold_from": None,
         }
         try:
-            [measured] = _measured(frozen.evaluation(cohort, model).sample(), auroc, weights)
+            [found] = measured(frozen.evaluation(cohort, model).sample(), auroc, weights)
         except Lacking as lack:
             yield row | {"reason": str(lack)}
         else:
-            if measured.get("ci_low") is not None:
-                row["signal"] = not measured["ci_low"] <= CHANCE <= measured["ci_high"]
-            yield row | measured
+            if found.get("ci_low") is not None:
+                row["signal"] = not found["ci_low"] <= CHANCE <= found["ci_high"]
+            yield row | found
 
 
 def views_of(frozen: Frozen, metrics: list[Metric]) -> dict[str, list[Metric]]:
@@ -123,22 +121,6 @@ def viewed(frozen: Frozen, sample: Sample, view: str) -> Sample:
     if view == "calls":
         return frozen.at_threshold(sample)
     return replace(sample, scores=frozen.scaled(sample.scores)) if view == "probabilities" else sample
-
-
-def _measured(sample: Sample, metrics: list[Metric], weights: Weights | None) -> Iterator[Row]:
-    values = measure(sample, metrics, Once())[:, 0].tolist()
-    replicates = measure(sample, metrics, weights) if weights and len(sample.labels) else None
-    for number, (metric, value) in enumerate(zip(metrics, values, strict=True)):
-        row: Row = {"metric": metric.name, "n_pos": sample.n_pos, "n_neg": sample.n_neg}
-        if math.isnan(value):
-            yield row | {"reason": why_undefined(sample, metric)}
-        elif replicates is None:
-            yield row | {"value": value}
-        else:
-            interval = cell_interval(sample, metric, value, replicates[number])
-            yield (
-                row | {"value": value, "estimate": (value, interval, replicates[number])} | interval._asdict()
-            )
 
 
 def _shift(target: Row, source: Row) -> Row:
@@ -169,9 +151,13 @@ def _distributions(frozen: Frozen, project: Settings) -> Iterator[Row]:
                 samples[cohort] = replace(sample, scores=frozen.logits(sample.scores) / temperature)
     if not samples:
         return
-    ends = np.array([np.quantile(sample.scores, [0.005, 0.995]) for sample in samples.values()])
+    limit = (
+        frozen.logits(np.array([1 - 1e-14]))[0] / temperature if frozen.output == "probability" else np.inf
+    )
+    inner = [sample.scores[np.abs(sample.scores) < limit] for sample in samples.values()]  # all but 0 and 1
+    ends = np.array([np.quantile(scores if len(scores) else [0], [0.005, 0.995]) for scores in inner])
     step = 2.0 ** math.ceil(math.log2((np.ptp(ends) or 1) / _BINS))
-    edges = np.arange(ends.min() // step, ends.max() // step + 2) * step
+    edges = np.arange(ends.min() // step - 1, ends.max() // step + 3) * step
     for cohort, sample in samples.items():
         about = {
             "name": frozen.block.name,

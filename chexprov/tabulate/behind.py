@@ -10,18 +10,22 @@ from chexprov_schemas.studies import COHORTS
 
 
 def files_behind(cells: pl.DataFrame, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
-    """`id`, `file` and `line` of the file a cell stands in, or of its labels, scores and threshold."""
+    """`id`, `file` and `line` of the file that a cell stands in, and of those that it is computed from."""
     found = [cells.select("id", "file", "line")]
     if (computed := cells.filter(FROM_SCORES)).height:
         keys, sources = ["model", "cohort", "finding"], table("sources")
-        fixed, computed = (
-            computed.filter(operating_point="fixed").select("id", *keys),
-            computed.select("id", *keys),
-        )
+        fixed = computed.filter(operating_point="fixed").select("id", *keys)
+        located = pl.col("metric").is_in(table("metrics").filter("of_lesions")["name"].implode())
+        computed = computed.select("id", *keys, located=located)
+        references = sources.filter(pl.col("kind").is_in(["labels", "reads", "lesions"]))
         thresholds = fixed.join(table("thresholds"), on=["model", "finding"], suffix="_own")
         found += [
-            computed.join(sources.filter(kind="labels"), on=keys[1:]).select("id", "file"),
-            computed.join(sources.filter(kind="scores"), on=keys).select("id", "file"),
+            computed.join(references, on=keys[1:])
+            .filter(pl.col("located") | (pl.col("kind") != "lesions"))
+            .select("id", "file"),
+            computed.join(sources, on=keys)
+            .filter(pl.col("located") == (pl.col("kind") == "detections"))
+            .select("id", "file"),
             thresholds.filter(pl.col("cohort").eq(pl.col("cohort_own")).fill_null(True)).select(
                 "id", "file", "line"
             ),

@@ -170,6 +170,7 @@ def list_metrics(registry: Registry) -> pl.DataFrame:
             "low": metric.bounds[0],
             "high": metric.bounds[1],
             "aliases": list(metric.aliases),
+            "of_lesions": metric.lesions is not None,
         }
         if ratio := metric.ratio:
             above, below = map(list, ratio.weights)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from chexprov.config.file import Origin
+from chexprov.config.project import Settings
 from chexprov.errors import counted, listing, notice
 from chexprov.names import KEYS
 from chexprov.store.manifest import mention_withheld
@@ -27,13 +28,14 @@ def merge_cells(
     reported: pl.DataFrame,
     metrics: pl.DataFrame,
     image_faults: pl.DataFrame,
+    project: Settings,
     origin: Origin,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The cells without bootstrap intervals, and the table `reproductions`.
 
     A cell that is both has the computed numbers. It keeps the report's file and line if they agree.
     """
-    if not (computed.height or reported.height or image_faults.height):
+    if not (computed.height or reported.height or image_faults.height or project.reads or project.usability):
         raise origin.error("there is not one cell; see that labels and scores share a cohort and a finding")
     mention_withheld(sum(cells.filter(reason=WITHHELD).height for cells in (listed, computed)))
     if not computed.height:

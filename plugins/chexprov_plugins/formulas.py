@@ -54,3 +54,29 @@ def equal_bins(scores: Any) -> Any:
     bins = (scores * N_BINS).astype(int)
     bins -= scores < bins / N_BINS  # the product was rounded up to a whole number
     return bins.clip(max=N_BINS - 1)
+
+
+def _mean_share(found: chexprov.Overlaps, whole: Any) -> tuple[Any, Any]:
+    """The shared area over the `whole`, in the mean over the images that have a lesion and such a whole."""
+    counts = (found.n_lesions > 0) & (whole > 0)
+    return counts * found.shared_area / (whole + ~counts), counts
+
+
+def iogt(found: chexprov.Overlaps) -> tuple[Any, Any]:
+    return _mean_share(found, found.lesion_area)
+
+
+def iohm(found: chexprov.Overlaps) -> tuple[Any, Any]:
+    return _mean_share(found, found.detected_area)
+
+
+def iou(found: chexprov.Overlaps) -> tuple[Any, Any]:
+    return _mean_share(found, found.lesion_area + found.detected_area - found.shared_area)
+
+
+def llf(found: chexprov.Overlaps) -> tuple[Any, Any]:
+    return found.n_hits, found.n_lesions
+
+
+def nlf(found: chexprov.Overlaps) -> tuple[Any, Any]:
+    return found.n_detections - found.n_hits, found.n_lesions >= 0

@@ -170,13 +170,23 @@ _CALIBRATION = [
 
 _LOCALISATION = [
     _of_lesions(
-        name="iogt", label="IoGT", description="Overlap of detections and lesions over the lesions' area"
+        name="iogt",
+        lesions=formulas.iogt,
+        label="IoGT",
+        description="Overlap of detections and lesions over the lesions' area",
     ),
-    _of_lesions(name="iohm", label="IoHM", description="That overlap over the detections' area"),
-    _of_lesions(name="iou", label="IoU", description="That overlap over the area of both"),
-    _of_lesions(name="llf", label="LLF", description="The share of lesions that are hit"),
+    _of_lesions(
+        name="iohm", lesions=formulas.iohm, label="IoHM", description="That overlap over the detections' area"
+    ),
+    _of_lesions(
+        name="iou", lesions=formulas.iou, label="IoU", description="That overlap over the area of both"
+    ),
+    _of_lesions(
+        name="llf", lesions=formulas.llf, label="LLF", description="The share of lesions that are hit"
+    ),
     _of_lesions(
         name="nlf",
+        lesions=formulas.nlf,
         label="NLF",
         bounds=(0, None),
         higher_is_better=False,

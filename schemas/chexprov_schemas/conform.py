@@ -1,5 +1,6 @@
 """Gives a frame the columns of its table, and has pandera check frames."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from inspect import get_annotations
@@ -13,7 +14,12 @@ from chexprov_schemas.studies import STUDIES
 from chexprov_schemas.tables import CORE, Table, Tags
 from chexprov_schemas.working import WORKING
 
-TABLES: dict[str, type[Table]] = {table.__name__.lower(): table for table in (*CORE, *STUDIES)}
+
+def name_of(table: type[Table]) -> str:
+    return re.sub(r"(?<=.)(?=[A-Z])", "_", table.__name__).lower()
+
+
+TABLES: dict[str, type[Table]] = {name_of(table): table for table in (*CORE, *STUDIES)}
 _PLAIN = {Tags: Tags.type}
 _MODELS = TABLES | WORKING
 

@@ -174,6 +174,7 @@ class Metrics(Table):
     denominator: list[int] = maybe("The weights below the line")
     scale: float = maybe("What the ratio is multiplied by")
     balanced: bool = maybe("Whether the counts are first divided by the size of their class")
+    of_lesions: bool = maybe("Whether it compares detections with lesions")
     aliases: Texts = always("Its other names")
     description: str = always("Its definition")
 
@@ -312,18 +313,18 @@ class Flow(Table):
     """One row for each step that a cohort's images pass, in order."""
 
     cohort: str = always("The cohort")
-    step: str = always("`labelled`, the name of each `include` condition, then `scored`: by any model")
+    step: str = always("`labelled`, each `include` condition, `exclude`, then `scored`: by any model")
     n_images: int = always("The images that are left after it")
     n_excluded: int = always("The images that it left out")
 
 
 class Sources(Table):
-    """One row for each finding in each file of labels or scores."""
+    """One row for each finding in each file that has a row for each image or reader."""
 
-    kind: str = always("`labels` or `scores`")
-    model: str = maybe("Whose scores")
-    cohort: str = always("The cohort")
-    finding: str = always("The finding")
+    kind: str = always("`labels`, `reads`, `lesions`, `scores`, `detections` or `usability`")
+    model: str = maybe("Whose scores, detections or ratings")
+    cohort: str = maybe("The cohort; null for `usability`")
+    finding: str = maybe("The finding; null for `usability`")
     file: str = always("The file; its pattern, if its name holds an id")
 
 
@@ -363,7 +364,30 @@ class Reliability(Table):
     share_positive: float = always("n_pos / (n_pos + n_neg)")
 
 
+class Froc(Table):
+    """Rows at steps of 1/16 in `nlf`, for each model × cohort × finding whose detections have scores."""
+
+    model: str = always("The model")
+    cohort: str = always("The cohort")
+    finding: str = always("The finding")
+    nlf: float = always("Detections that hit no lesion, per image, up to 8 or until every detection counts")
+    llf: float = always("The highest share of lesions that any threshold hits with no more than that")
+
+
 CORE = (
     *(Cells, Summary, Pooled, Comparisons, Coverage, Flow, Claims, Violations, Rules, Waivers),
-    *(Models, Cohorts, Findings, Strata, Metrics, Settings, Reported, Sources, Thresholds, Roc, Reliability),
+    *(
+        Models,
+        Cohorts,
+        Findings,
+        Strata,
+        Metrics,
+        Settings,
+        Reported,
+        Sources,
+        Thresholds,
+        Roc,
+        Reliability,
+        Froc,
+    ),
 )

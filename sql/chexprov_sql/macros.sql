@@ -22,7 +22,7 @@ CREATE MACRO averaged_hint(failed, checked) AS if(
 );
 
 -- Where a fault among images is: "3 images (lines 4, 9, 12)".
-CREATE MACRO at_lines(n, lines) AS format(
-    '{} (line{} {}{})', so_many(n, 'image'), if(len(lines) = 1, '', 's'), array_to_string(lines, ', '),
+CREATE MACRO at_lines(n, lines, noun := 'image') AS format(
+    '{} (line{} {}{})', so_many(n, noun), if(len(lines) = 1, '', 's'), array_to_string(lines, ', '),
     if(n > len(lines), ', …', '')
 );

@@ -1,6 +1,7 @@
 -- severity: error
 --
--- A value, bound or score is no finite number, a count no whole number from 0 up, or a label no label.
+-- A value, bound or score is no finite number, a count no whole number from 0 up, or a label, box, mask
+-- or rating is none.
 --
 -- A count such as `1.200` is refused, since its point may be a decimal or may group thousands.
 --
@@ -26,10 +27,14 @@ GROUP BY file, line, fault_column, fault_text, CASE WHEN fault_column NOT IN ('n
 UNION ALL BY NAME
 SELECT
     model, cohort, finding, file, line,
-    format('the {} of {} for {} is ', detail, at_lines(n_images, lines), array_to_string(findings, ', ')) || if(
-        detail = 'score',
-        'no finite number; correct it or, if it means missing, leave it out: where = "score <> ''NaN''"',
-        'none of 1/0, yes/no, true/false, present/absent and -1; make it one with `derive` or, if it is no finding, name it in `columns` or `ignore`'
-    ) AS message
+    format('the {} of {}', detail, at_lines(n_images, lines, noun := if(detail IN ('score', 'label'), 'image', 'row')))
+    || if(len(findings) = 0, '', ' for ' || array_to_string(findings, ', ')) || ' is ' || CASE detail
+        WHEN 'score' THEN 'no finite number; correct it or, if it means missing, leave it out: where = "score <> ''NaN''"'
+        WHEN 'box' THEN 'not four numbers with no negative side; `derive` makes w and h from corners'
+        WHEN 'mask' THEN 'no COCO run-length object, whose `counts` add up to its `size`; encode it again'
+        WHEN 'item' THEN 'no number from 1 to 10; number it, or name its column in `ignore`'
+        WHEN 'rating' THEN 'no whole number from 1 to 5; correct it, or leave it empty'
+        ELSE 'none of 1/0, yes/no, true/false, present/absent and -1; make it one with `derive` or, if it is no finding, name it in `columns` or `ignore`'
+    END AS message
 FROM image_faults
 WHERE problem = 'bad-type'

@@ -6,7 +6,8 @@
 --
 -- It is an error if a transport's target shares with its source, or with the cohort of its threshold, a
 -- `digest`, or an image or patient id from one labels file. Ids from different files are a warning, since two
--- hospitals may both count from 1; so are digests between any other cohorts. It fires once for each pair.
+-- hospitals may both count from 1; so are digests between any other cohorts. An `untouched` target
+-- is also compared with the cohort of the recovery. It fires once for each pair.
 --
 -- Fails:
 --   # labels.csv

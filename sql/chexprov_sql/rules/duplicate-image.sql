@@ -32,7 +32,7 @@
 --
 --   [cohorts.NIH]
 --   combine = "max"
-CREATE TEMP VIEW checked AS FROM sources;
+CREATE TEMP VIEW checked AS FROM sources WHERE kind <> 'usability';
 
 SELECT
     if(detail = 'agree', 'warning', 'error') AS severity, model, cohort, finding, file, line,

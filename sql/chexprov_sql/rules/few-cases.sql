@@ -3,7 +3,7 @@
 --
 -- There are fewer than `min_count` positives or negatives.
 --
--- It fires once for each cohort, finding and stratum.
+-- It fires once for each cohort, finding and stratum. Metrics of lesions need no negatives.
 --
 -- Fails:
 --   model,cohort,finding,metric,value,n_pos,n_neg
@@ -16,7 +16,7 @@ SELECT
     cohort, finding, stratum, min(least(n_pos, n_neg)) AS fewest,
     if(min(n_pos) = fewest, 'positive', 'negative') AS class,
     arg_min(row, least(n_pos, n_neg)::HUGEINT * 4294967296 + row) AS row
-FROM cells
+FROM (SELECT cells.* REPLACE (if(of_lesions, NULL, n_neg) AS n_neg) FROM cells LEFT JOIN metrics ON name = metric)
 WHERE coalesce(n_pos, n_neg) IS NOT NULL
 GROUP BY cohort, finding, stratum;
 

@@ -33,7 +33,7 @@
 --
 --   [cohorts.NIH]
 --   uncertain = "drop"
-CREATE TEMP VIEW checked AS FROM sources WHERE kind = 'labels';
+CREATE TEMP VIEW checked AS FROM sources WHERE kind IN ('labels', 'reads');
 
 SELECT
     cohort, finding, file, line,

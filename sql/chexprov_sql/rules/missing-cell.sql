@@ -5,7 +5,8 @@
 --
 -- A model is expected to have each of its metrics wherever it has any, and wherever its cohort labels
 -- a finding that it was released for. If only one of the two declares its findings, the other's are
--- those that it has cells for, and only cohorts that the model was run on count.
+-- those that it has cells for, and only cohorts that the model was run on count. Metrics of lesions
+-- are expected only where the model has one.
 --
 -- Fails:
 --   model,cohort,finding,auroc,auprc
@@ -17,14 +18,16 @@
 --   A,NIH,Mass,0.85,0.37
 CREATE TEMP TABLE checked AS
 WITH reports AS (
-    SELECT model, metric, count(*) OVER (PARTITION BY model) AS n_metrics
+    SELECT model, metric, of_lesions, count(*) OVER (PARTITION BY model) AS n_metrics
     FROM (SELECT DISTINCT model, metric FROM cells WHERE stratum = 'overall')
     JOIN metrics ON metrics.name = metric
     JOIN models ON models.name = model
     WHERE needs = 'binary' OR output IS DISTINCT FROM 'binary'
 ),
 scored AS (
-    SELECT model, cohort, finding, min(row) AS row FROM cells GROUP BY ALL
+    SELECT model, cohort, finding, min(row) AS row, bool_or(of_lesions) AS located, bool_and(of_lesions) AS only_located
+    FROM cells LEFT JOIN metrics ON name = metric
+    GROUP BY ALL
 ),
 released AS (
     SELECT name AS model, unnest(models.findings) AS finding, true AS declared FROM models
@@ -45,9 +48,11 @@ JOIN labelled USING (finding)
 JOIN reports USING (model)
 LEFT JOIN scored USING (model, cohort, finding)
 LEFT JOIN was_run USING (model, cohort)
-WHERE (row IS NOT NULL AND n_metrics > 1)
+WHERE if(of_lesions, located, only_located IS NOT true) AND (
+    (row IS NOT NULL AND n_metrics > 1)
     OR (released.declared AND labelled.declared)
-    OR ((released.declared OR labelled.declared) AND was_run);
+    OR ((released.declared OR labelled.declared) AND was_run)
+);
 
 SELECT
     model, cohort, finding, sole(metric) AS metric, 'overall' AS stratum, file, line,

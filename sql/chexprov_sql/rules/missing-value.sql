@@ -1,6 +1,6 @@
 -- severity: error
 --
--- A value has no model, cohort, finding or metric, or a label or score no image.
+-- A value has no model, cohort, finding or metric, or a row about an image lacks one of its keys.
 --
 -- An empty stratum means `overall`, and an empty value means that there is no cell.
 --

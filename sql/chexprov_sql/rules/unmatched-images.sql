@@ -5,7 +5,8 @@
 -- An image has labels and no score from a model, or a score and no labels.
 --
 -- With `images = "intersection"` such images are left out and counted in a notice, unless a model
--- matches none at all. A finding that only one side has is named in a notice.
+-- matches none at all. A finding that only one side has is named in a notice. Detections count here only
+-- if not one of a model's images has a lesion or a label.
 --
 -- Fails:
 --   # labels.csv
@@ -32,7 +33,7 @@
 --
 --   [cohorts.NIH]
 --   images = "intersection"
-CREATE TEMP VIEW checked AS FROM sources WHERE kind = 'scores';
+CREATE TEMP VIEW checked AS FROM sources WHERE kind IN ('scores', 'detections');
 
 SELECT
     model, cohort, finding, file, line,

@@ -21,5 +21,5 @@ SELECT
 FROM grid
 JOIN cohorts ON cohorts.name = grid.cohort
 LEFT JOIN present USING (cohort, finding, stratum)
-LEFT JOIN (SELECT DISTINCT cohort, finding, true AS has_labels FROM sources WHERE kind = 'labels') USING (cohort, finding)
+LEFT JOIN (SELECT DISTINCT cohort, finding, true AS has_labels FROM sources WHERE kind IN ('labels', 'reads', 'lesions')) USING (cohort, finding)
 ORDER BY ALL

@@ -43,7 +43,7 @@ export function curvesView({ passes }) {
   const byKind = [...Map.groupBy(curves, (curve) => curve.kind)];
   const plots = byKind.map(([kind, some]) =>
     plotOf({
-      x: { low: 0, high: Math.max(1, ...some.flatMap((curve) => curve.x)), title: kind.x_title },
+      x: { low: 0, high: Math.ceil(Math.max(1, ...some.flatMap((curve) => curve.x))), title: kind.x_title },
       y: { low: 0, high: 1, title: kind.y_title },
       marks: some.map((curve) => ({
         ...curve,

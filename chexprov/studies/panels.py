@@ -1,0 +1,83 @@
+"""The reads of each cohort and finding, on the images that the cohort keeps."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from chexprov.config.project import Settings
+from chexprov.errors import without_notices
+from chexprov.evaluate.cohort import Mask, patients_of
+from chexprov.evaluate.reference import Ballot
+from chexprov.names import OVERALL, Names
+from chexprov.read.labels import Labelled
+from chexprov.stats.votes import RULES, Votes
+from chexprov.tabulate.merge import WITHHELD
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`votes` are everyone's, and `reference` those that make the labels. `patient_of` is by image."""
+
+    cohort: str
+    finding: str
+    ballot: Ballot
+    votes: Votes
+    reference: Votes
+    patients: pl.Series
+    patient_of: NDArray[np.uint32]
+    withheld: bool = False
+
+    @property
+    def keys(self) -> dict[str, object]:
+        return {"cohort": self.cohort, "finding": self.finding}
+
+    def by_panel(self) -> dict[str | None, Votes]:
+        numbers = np.unique(self.votes.panel).tolist()
+        return {
+            self.ballot.panels[number]: self.votes.where(self.votes.panel == number) for number in numbers
+        }
+
+    def counts_few(self, fewest: int) -> bool:
+        """Whether any rule, panel or round gives 1 to `fewest` − 1 positives or negatives."""
+        panels = self.by_panel().values()
+        labels = [
+            self.ballot.labels(votes, rule)
+            for votes in (self.votes, self.reference, *panels)
+            for rule in RULES
+        ]
+        labels += [self.ballot.labels(v.latest(n), "adjudicated") for v in panels for n in np.unique(v.round)]
+        return any(0 < (some == label).sum() < fewest for some in labels for label in (0, 1))
+
+
+def list_readings(
+    ballots: dict[str, Ballot],
+    labelled: Labelled,
+    eligible: dict[str, Mask],
+    computed: pl.DataFrame,
+    names: Names,
+    project: Settings,
+) -> list[list[Reading]]:
+    """By cohort. Agreement is on all of a cohort's images, whether or not a model has scores for them."""
+    hidden, found = (
+        set(computed.filter(reason=WITHHELD, stratum=OVERALL).select("cohort", "finding").rows()),
+        [],
+    )
+    for cohort, ballot in ballots.items():
+        name, kept, readings = names["cohort"](cohort), eligible[cohort], []
+        with without_notices():
+            patients = patients_of(labelled.cohorts[cohort].images, name)
+        for finding, votes in ballot.votes.items():
+            every, reference = (
+                some.where(kept[some.image]) for some in (votes, ballot.of_reference(finding))
+            )
+            reading = Reading(name, names["finding"](finding), ballot, every, reference, *patients)
+            if project.cohort(cohort).access == "private":
+                few = (name, reading.finding) in hidden or reading.counts_few(
+                    project.evaluation.withhold_below
+                )
+                reading = replace(reading, withheld=few)
+            readings.append(reading)
+        found += [readings] if readings else []
+    return found

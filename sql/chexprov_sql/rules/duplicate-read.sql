@@ -1,0 +1,31 @@
+-- severity: error, warning
+-- needs: sources
+-- skipped: there are no [[reads]] and no [[usability]]
+--
+-- A reader has two labels for one image and finding in one round, or two ratings of one item.
+--
+-- It is a warning where the rows agree, and the read counts once. Waived, rows that differ count as missing.
+--
+-- Fails:
+--   # reads.csv
+--   cohort,image,reader,finding,label
+--   NIH,a.png,r1,Edema,1
+--   NIH,a.png,r2,Edema,0
+--   NIH,a.png,r2,Edema,1
+-- Passes:
+--   # reads.csv
+--   cohort,image,reader,round,finding,label
+--   NIH,a.png,r1,1,Edema,1
+--   NIH,a.png,r2,1,Edema,0
+--   NIH,a.png,r2,2,Edema,1
+CREATE TEMP VIEW checked AS FROM sources WHERE kind IN ('reads', 'usability');
+
+SELECT
+    if(detail = 'agree', 'warning', 'error') AS severity, model, cohort, finding, file, line,
+    format('a reader has further rows for {}', at_lines(n_images, lines, noun := if(cohort IS NULL, 'answer', 'image'))) || CASE
+        WHEN detail = 'agree' THEN '; they agree, and each counts once'
+        WHEN cohort IS NULL THEN ', and they differ; remove the wrong ones, or give each its `model`'
+        ELSE ', and they differ; remove the wrong ones, or give each its `round`'
+    END AS message
+FROM image_faults
+WHERE problem = 'duplicate-read'
