@@ -12,8 +12,7 @@ from chexprov.provenance import comparison
 from chexprov.provenance.record import record_of
 from chexprov.rank.pooling import pool_all
 from chexprov.read.files import Files
-from chexprov.store.build import Build
-from chexprov_schemas import RESULTS
+from chexprov.store.build import Build, table_file
 
 Found = tuple[str, Iterable[str] | None, list[str]]
 """A check's name, its problems or None if it could not run, and what to say if there are none."""
@@ -57,14 +56,13 @@ def checks_again(
     if recompute:
         project = _with_its_poolings(build, project)
         again = {
-            name: project.table(name)
-            for name in comparison.NUMBERS
-            if name not in RESULTS or build.table(name).height
+            name: project.table(name) for name in comparison.NUMBERS if table_file(name) in build.digests
         }
+        filled = [name for name, rows in again.items() if rows.height]
         yield (
             "numbers",
             comparison.changed_numbers(build, again),
-            [f"{', '.join(again)} are the same from the inputs"],
+            [f"{', '.join(filled)} are the same from the inputs"],
         )
 
 

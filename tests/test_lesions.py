@@ -161,7 +161,9 @@ def test_misses_negatives_and_the_two_kinds_of_hit(tmp_path):
         {"iogt": 1.5 / 3, "iohm": 1.25 / 2, "iou": 0.75 / 3, "llf": 1 / 4, "nlf": 3 / 5}
     )
     assert set(loaded.table("cells")["n_pos", "n_neg"].rows()) == {(3, 2)}
-    assert loaded.validate().ok
+    notices = cli("build", tmp_path, "--out", tmp_path / "out").err
+    assert "left out the detections of Edema on 1 image with no lesion" in notices
+    assert "on 1 image, Edema has a positive label and no lesion" in notices
     assert values(of_files(tmp_path, files, "evaluation.hit.iogt = 0.6"))["llf"] == 1 / 4
     assert values(of_files(tmp_path, files, "evaluation.hit.iogt = 0.5"))["llf"] == 2 / 4
     narrowed = 'cohorts.c.images = "intersection"\nevaluation.metrics = ["iogt", "nlf"]'

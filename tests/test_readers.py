@@ -122,6 +122,14 @@ def test_rules_hedges_and_ties(tmp_path, settings, expected):
     )
 
 
+def test_one_who_joins_to_break_a_tie_makes_no_first_read(tmp_path):
+    files = {"reads": "image,reader,round,label\na,x,1,1\na,y,1,0\na,z,2,1\nb,x,2,0"}
+    assert of_files(tmp_path, files).labels()["Edema"].to_list() == [None, 0]
+    assert of_files(tmp_path, files, 'cohorts.c.reference.rule = "adjudicated"').labels()[
+        "Edema"
+    ].to_list() == [1, 0]
+
+
 def test_a_hedge_needs_a_policy_and_a_build_has_no_labels(tmp_path, built_panels):
     assert of_files(tmp_path, {"reads": READS}).validate().failures["rule"].to_list() == ["label-policy"]
     result = cli("labels", built_panels, "--cohort", "Northfield")

@@ -31,7 +31,7 @@ class Reference(Section):
     """How readers' labels become one."""
 
     rule: Consensus = "majority"
-    """The consensus rule. The first two take each reader's first read, and `adjudicated` the latest."""
+    """The consensus rule. The first two take the first round, and `adjudicated` each reader's latest read."""
     by_finding: dict[Text, Consensus] = {}
     """Exceptions to `rule`."""
     readers: Annotated[list[Printed], Field(min_length=1)] | None = None

@@ -7,6 +7,7 @@ import polars as pl
 
 from chexprov.config.project import Settings
 from chexprov.evaluate.evaluation import EVALUATION, Evaluation
+from chexprov.evaluate.withholding import withheld_overall
 from chexprov.names import OVERALL
 from chexprov.stats.curves import FPR, TENTHS, binned, roc, sums_in
 from chexprov.stats.sample import Floats
@@ -16,18 +17,21 @@ from chexprov_schemas import from_rows
 def trace_curves(
     evaluations: Mapping[tuple[str, ...], Evaluation], computed: pl.DataFrame, project: Settings
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """For the overall cells that have both classes. A withheld cell has no counts, and so no curve."""
-    shown = computed.filter(pl.col("n_pos") > 0, pl.col("n_neg") > 0, stratum=OVERALL)
-    curves, bins = [from_rows("roc", [])], []
-    for keys in shown.select(EVALUATION).unique().sort(EVALUATION).rows():
-        evaluation, names = evaluations[keys], dict(zip(EVALUATION[:3], keys, strict=False))
-        if evaluation.output != "binary":
-            sample = evaluation.sample()
+    """For the overall cells that have both classes. A withheld cell has no curve."""
+    hidden, curves, bins = withheld_overall(computed), [from_rows("roc", [])], []
+    for keys, evaluation in sorted(evaluations.items()):
+        if (
+            keys[3] != OVERALL
+            or keys[:3] in hidden
+            or evaluation.output == "binary"
+            or not evaluation.metrics
+        ):
+            continue
+        names, sample = dict(zip(EVALUATION[:3], keys, strict=False)), evaluation.sample()
+        if sample.n_pos and sample.n_neg:
             curves.append(pl.DataFrame(names | {"fpr": FPR, "sensitivity": roc(sample)}))
             if evaluation.output == "probability":
-                bins += [
-                    names | row for row in bin_rows(sums_in(sample, TENTHS), TENTHS, names["cohort"], project)
-                ]
+                bins += [names | row for row in bin_rows(sums_in(sample, TENTHS), TENTHS, keys[1], project)]
     return pl.concat(curves), from_rows("reliability", bins)
 
 

@@ -11,13 +11,13 @@ from chexprov.config.project import Settings
 from chexprov.errors import InputError, counted, listing, notice, place
 from chexprov.evaluate.cohort import Detected, Images, Mask
 from chexprov.evaluate.evaluation import Evaluation
+from chexprov.evaluate.withholding import withheld_overall
 from chexprov.extend.metric import Metric, Overlaps
 from chexprov.names import OVERALL
 from chexprov.read.shapes import Shape
 from chexprov.stats.curves import froc
 from chexprov.stats.regions import Regions, hits, matched, overlap
 from chexprov.stats.sample import Floats, Located
-from chexprov.tabulate.merge import WITHHELD
 from chexprov_schemas import from_rows
 
 
@@ -62,6 +62,8 @@ def localise(
     metrics = tuple(metric for metric in computable if metric.lesions)
     found: dict[tuple[str, ...], Localisation] = {}
     for cohort in images:
+        for finding in cohort.lesions if cohort.detections else ():
+            _mention_doubts(cohort, finding)
         for model, detected in cohort.detections.items():
             for finding in detected.findings:
                 parts = _compared(cohort, model, finding, detected, project)
@@ -71,6 +73,22 @@ def localise(
     return found
 
 
+def _mention_doubts(cohort: Images, finding: str) -> None:
+    lesions = cohort.lesions[finding]
+    labels = cohort.labels.get(finding, np.full(len(cohort.ids), -1))
+    several = (regions_of(shapes, [])[0] for shapes in lesions.values() if shapes[1:])
+    doubts = {
+        "has a lesion, which counts, and a negative label": (labels[list(lesions)] == 0).sum(),
+        "has a positive label and no lesion, so is left out": (np.delete(labels, list(lesions)) == 1).sum(),
+        "has lesions that mostly overlap, as from several readers, and each counts": sum(
+            hits(overlap(own, own).pairs, own, own, "iou", 0.5).sum() > len(own.scores) for own in several
+        ),
+    }
+    for told, count in doubts.items():
+        if count:
+            notice(f"{cohort.name}: on {counted(int(count), 'image')}, {finding} {told}")
+
+
 def _compared(
     cohort: Images, model: str, finding: str, detected: Detected, project: Settings
 ) -> dict[str, Any]:
@@ -78,10 +96,12 @@ def _compared(
     lesions, detections = cohort.lesions[finding], detected.shapes.get(finding, {})
     columns = np.zeros((len(fields(Overlaps)), len(cohort.ids)))
     inside = cohort.labels[finding] == 0 if finding in cohort.labels else np.zeros(len(cohort.ids), bool)
-    if denied := int(inside[list(lesions)].sum()):
-        notice(f"{cohort.name}: {finding} has a lesion, which counts, on {counted(denied, 'negative image')}")
     inside[list(lesions)] = True
     inside &= detected.covered
+
+    if unjudged := sum(not inside[image] for image in detections):
+        told = f"left out the detections of {finding} on {counted(unjudged, 'image')}"
+        notice(f"{cohort.name}, {model}: {told} with no lesion of it and no negative label")
 
     ranked = [np.empty((0, 2))]
     for image in (image for image in sorted(lesions.keys() | detections.keys()) if inside[image]):
@@ -107,9 +127,7 @@ def _compared(
 
 def trace_froc(localisations: Mapping[tuple[str, ...], Localisation], computed: pl.DataFrame) -> pl.DataFrame:
     """For the overall cells of detections that all have a score. A withheld cell has no curve."""
-    hidden = set(
-        computed.filter(reason=WITHHELD, stratum=OVERALL).select("model", "cohort", "finding").rows()
-    )
+    hidden = withheld_overall(computed)
     curves, partly = [from_rows("froc", [])], []
     for (model, cohort, finding, stratum), evaluation in sorted(localisations.items()):
         if stratum != OVERALL or (model, cohort, finding) in hidden:

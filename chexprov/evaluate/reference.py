@@ -146,7 +146,8 @@ def labels_of(
     if key(name := cohort or (known[0] if len(known) == 1 else "")) not in labelled.cohorts:
         cause = f"no labels are of the cohort '{name}'" if cohort else "name the cohort with --cohort"
         raise UsageError(f"{cause}; {suggestion(name, known)}")
-    own = labelled.cohorts[key(name)]
+    if not (own := labelled.cohorts[key(name)]).labels:
+        raise UsageError(f"{name} has lesions, and no [[labels]] or [[reads]]")
     columns = {
         names["finding"](finding): pl.Series(values).replace(NONE, None)
         for finding, values in own.labels.items()

@@ -56,3 +56,8 @@ def withheld(cells: pl.DataFrame, project: Settings) -> pl.DataFrame:
         unnamed=unnamed,
     )
     return emptied.filter(~pl.col("unnamed")).drop("column", "small", "gives_away", "partial", "unnamed")
+
+
+def withheld_overall(computed: pl.DataFrame) -> set[tuple[str, ...]]:
+    """The models, cohorts and findings whose overall cells are withheld. Nothing is derived from those."""
+    return set(computed.filter(reason=WITHHELD, stratum=OVERALL).select("model", "cohort", "finding").rows())

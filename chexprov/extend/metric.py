@@ -62,7 +62,7 @@ class Ratio:
 
 @dataclass(frozen=True)
 class Curve:
-    """A ROC curve in many replicates at once, as numpy arrays of whole-numbered floats.
+    """A ROC curve in many replicates at once, as numpy arrays of floats.
 
     The first four are steps × replicates. A step is a score that some positive has, from the highest;
     in a replicate that drew none of its positives, `new_tp` is 0. The arrays are reused after the call.
@@ -71,6 +71,8 @@ class Curve:
         tp, fp: The positives and the negatives with at least that score.
         new_tp, new_fp: Those with exactly that score.
         positives, negatives: The size of each class in each replicate.
+        wrong_pairs: The pairs of a positive and a negative that are in the wrong order; a tie is half one.
+        precisions: The sum over the positives of the precision at their score.
     """
 
     tp: Any
@@ -79,6 +81,8 @@ class Curve:
     new_fp: Any
     positives: Any
     negatives: Any
+    wrong_pairs: Any
+    precisions: Any
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,7 @@ class Metric:
         ratio: The metric as a ratio of weighted counts, which enters it in the arithmetic rules.
         counts: `counts(tp, fp, fn, tn)`, on arrays, for any other function of the confusion matrix.
         curve: `curve(chexprov.Curve)`, which gives an array with a value for each replicate.
+        needs_steps: Whether `curve` reads the first four arrays, which take most of the time to make.
         mean: The metric as a mean over images.
         lesions: For a metric of detections, `lesions(chexprov.Overlaps)`. It gives two arrays, and the
             metric is the sum of the first over that of the second.
@@ -146,6 +151,7 @@ class Metric:
     ratio: Ratio | None = None
     counts: Callable[[Any, Any, Any, Any], Any] | None = None
     curve: Callable[[Curve], Any] | None = None
+    needs_steps: bool = True
     mean: Mean | None = None
     lesions: Callable[[Overlaps], tuple[Any, Any]] | None = None
     point: Point | None = None

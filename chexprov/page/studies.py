@@ -166,7 +166,7 @@ STUDIES = [
                     Field("Alpha", "alpha", CI),
                     *_counts(n_images="Images", both="Both", only_a="Only A", only_b="Only B"),
                 ],
-                "Krippendorff's alpha, with its 95% interval. The counts are of two panels' positives.",
+                "Krippendorff's alpha, with its 95% interval. Other counts are of two panels' positives.",
             ),
             Sheet(
                 "adjudication",

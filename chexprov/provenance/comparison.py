@@ -17,6 +17,10 @@ NUMBERS = {
     "comparisons": ["id"],
     "claims": ["name", "text"],
     "coverage": ["cohort", "finding", "stratum"],
+    **{
+        name: ["model", "cohort", "finding", x]
+        for name, x in (("roc", "fpr"), ("reliability", "low"), ("froc", "nlf"))
+    },
     **{name: ["id"] for name in RESULTS},
 }
 """The tables that hold a build's numbers, with their keys."""

@@ -109,3 +109,9 @@ def with_policies(entry: Entry, declared: Cohort, notes: Notes, about: dict[str,
             problem = "dropped" if policy else problem
             notes.trouble(problem, rows.lines, rows.images, file=entry.file, detail=detail, **about)
     return entry._replace(values=values)
+
+
+def joining(pieces: Rows, declared: Cohort) -> str | None:
+    """How labels that share an id are joined: lists of findings become one under `combine = "max"`."""
+    lists = all("finding_list" in piece.columns for piece, _ in pieces)
+    return "max" if declared.combine == "max" and lists else None

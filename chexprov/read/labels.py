@@ -13,7 +13,7 @@ from chexprov.config.project import Settings
 from chexprov.errors import InputError, listing, notice
 from chexprov.names import key
 from chexprov.read.attributes import Rows, attribute_rows, one_row_each
-from chexprov.read.entries import UNLABELLED, entries_in, label_kind, with_policies
+from chexprov.read.entries import UNLABELLED, entries_in, joining, label_kind, with_policies
 from chexprov.read.files import Files
 from chexprov.read.images import Entry, Notes, placed
 from chexprov.read.reads import Reads
@@ -95,10 +95,9 @@ def _cohort(name: str, pieces: Rows, others: Rows, declared: Cohort, notes: Note
     entries = defaultdict[str, list[Entry]](list)
     for finding, entry in entries_in(with_labels, cohort.images["image"], declared, notes):
         entries[finding].append(with_policies(entry, declared, notes, {"cohort": name, "finding": finding}))
-    union = declared.combine == "max" and all("finding_list" in piece.columns for piece, _ in with_labels)
     for finding, some in entries.items():
         about = {"cohort": name, "finding": finding}
-        labels = placed(some, cohort.images.height, "max" if union else None, notes, about)
+        labels = placed(some, cohort.images.height, joining(with_labels, declared), notes, about)
         cohort.labels[finding] = np.where(np.isnan(labels), UNLABELLED, labels).astype(np.int8)
         cohort.files[finding] = {entry.file for entry in some}
         if (unlisted := np.isnan(labels) & has_label).any():

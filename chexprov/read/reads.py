@@ -14,7 +14,7 @@ from chexprov.errors import InputError
 from chexprov.names import Spellings
 from chexprov.read import tokens
 from chexprov.read.attributes import Rows
-from chexprov.read.entries import UNLABELLED, entries_in, label_kind, with_policies
+from chexprov.read.entries import UNLABELLED, entries_in, joining, label_kind, with_policies
 from chexprov.read.files import Files
 from chexprov.read.images import Entry, Notes, all_troubles, placed
 from chexprov.read.source import read_source
@@ -111,7 +111,7 @@ def _cohort(name: str, pieces: Rows, declared: Cohort, notes: Notes) -> CohortRe
     votes = {}
     for finding, some in entries.items():
         about = {"cohort": name, "finding": finding}
-        found = placed(some, sittings.height, None, own, about, problem="duplicate-read")
+        found = placed(some, sittings.height, joining(pieces, declared), own, about, problem="duplicate-read")
         votes[finding] = np.full(sittings.height, NO_READ, np.int8)
         for entry in some:  # rows that disagree were a read, though they give no vote
             votes[finding][entry.images] = np.nan_to_num(found[entry.images], nan=UNLABELLED)

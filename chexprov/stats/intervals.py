@@ -67,6 +67,6 @@ def _cases(sample: Sample, metric: Metric) -> float:
         called = np.concatenate(sample.called(np.array([sample.threshold]))).astype(np.float64)
     else:
         point = POINTS.index(metric.point) if metric.point in POINTS else 0
-        called = next(Once().curves(sample))[1][point, :, 0]
+        called = next(Once().curves(sample, with_steps=False))[1][point, :, 0]
     counts = np.array([called, sizes - called]) * patients / np.maximum(sizes, 1)
     return float(counts.ravel() @ (np.array(metric.ratio.weights[1]) > 0))

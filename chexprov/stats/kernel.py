@@ -10,16 +10,16 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-LANES = 64
+from chexprov.stats.lanes import LANES, add_rows
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
 
 def _compiled(function: Function) -> Function:
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True)(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     except RuntimeError:  # neither the install folder nor the user's cache can be written
-        return cast(Function, numba.njit(nogil=True)(function))
+        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
 
 
 @_compiled
@@ -47,76 +47,65 @@ def weighted_sums(weights: Any, patients: Any, terms: Any, ends: Any, sums: Any)
         start = 0
         for bin_ in range(len(ends)):
             total[:] = 0
-            for entry in range(start, ends[bin_]):
-                row, term = weights[block, patients[entry]], terms[entry]
-                for lane in range(LANES):
-                    total[lane] += term * row[lane]
+            add_rows(total, weights[block], patients, start, ends[bin_], terms)
             for lane in range(LANES):
                 sums[bin_, block * LANES + lane] = total[lane]
             start = ends[bin_]
 
 
-@numba.njit(inline="always")  # type: ignore[untyped-decorator]
-def _add(total: Any, weights: Any, patients: Any, start: int, end: int) -> None:
-    for image in range(start, end):
-        row = weights[patients[image]]
-        for lane in range(LANES):
-            total[lane] += row[lane]
-
-
 @_compiled
 def sweep(
-    weights: Any, positives: Any, negatives: Any, ends: Any, curve: Any, totals: Any, points: Any
+    weights: Any, positives: Any, negatives: Any, ends: Any, curve: Any, sums: Any, points: Any
 ) -> None:
     """Counts down the scores once, in every replicate of some blocks.
 
     `positives` and `negatives` hold each image's patient, from the highest score. `ends` has, for each
     step, how many positives are at or above it, how many negatives, and how many negatives are above it.
-    Fills TP, FP, and the positives and negatives of the step itself into `curve`, the size of each class
-    into `totals`, and TP and FP at Youden's point, at 95% sensitivity and at 95% specificity into `points`.
+    Fills the last four parts of a `Curve` into `sums` and, unless it has no steps, the first four into
+    `curve`. `points` gets TP and FP at Youden's point, at 95% sensitivity and at 95% specificity.
     """
-    tp, fp, before = np.empty(LANES, np.int32), np.empty(LANES, np.int32), np.empty((2, LANES), np.int32)
-    best, chosen = np.empty(LANES), np.empty((3, LANES), np.int32)
     n_steps = ends.shape[1]
+    counts = np.zeros((n_steps + 1, 2, LANES), np.int32)
+    tp, fp, above = np.empty(LANES, np.int32), np.empty(LANES, np.int32), np.empty(LANES, np.int32)
+    wrong, precise, best = np.empty(LANES), np.empty(LANES), np.empty(LANES)
+    chosen = np.empty((3, LANES), np.int32)
     for block in range(weights.shape[0]):
         lanes, rows = slice(block * LANES, (block + 1) * LANES), weights[block]
-        tp[:], fp[:], n_positives, n_negatives = 0, 0, 0, 0
+        tp[:], fp[:], wrong[:], precise[:], n_positives, n_negatives = 0, 0, 0, 0, 0, 0
         for step in range(n_steps):
-            _add(fp, rows, negatives, n_negatives, ends[2, step])
+            add_rows(fp, rows, negatives, n_negatives, ends[2, step], None)
             for lane in range(LANES):
-                before[0, lane], before[1, lane] = tp[lane], fp[lane]
-            _add(fp, rows, negatives, ends[2, step], ends[1, step])
-            _add(tp, rows, positives, n_positives, ends[0, step])
+                above[lane] = fp[lane]
+            add_rows(fp, rows, negatives, ends[2, step], ends[1, step], None)
+            add_rows(tp, rows, positives, n_positives, ends[0, step], None)
             n_positives, n_negatives = ends[0, step], ends[1, step]
-            for field, counts in enumerate((tp, fp)):
-                so_far, here = curve[field, step, lanes], curve[field + 2, step, lanes]
-                for lane in range(LANES):
-                    so_far[lane] = counts[lane]
-                for lane in range(LANES):
-                    here[lane] = counts[lane] - before[field, lane]
-        _add(fp, rows, negatives, n_negatives, len(negatives))
-
-        p, n = totals[0, lanes], totals[1, lanes]
-        for lane in range(LANES):
-            p[lane], n[lane], best[lane] = tp[lane], fp[lane], -1
-        chosen[0], chosen[1], chosen[2] = 0, 0, -1
-        for step in range(n_steps):
-            true, false = curve[0, step, lanes], curve[1, step, lanes]
             for lane in range(LANES):
-                j = true[lane] * n[lane] - false[lane] * p[lane]
-                better = (j > best[lane]) & (true[lane] > 0)
+                new = np.float64(tp[lane] - counts[step, 0, lane])
+                wrong[lane] += new * (fp[lane] + above[lane])
+                precise[lane] += new * (tp[lane] / max(np.float64(tp[lane] + fp[lane]), 1.0))
+            for lane in range(LANES):
+                counts[step + 1, 0, lane], counts[step + 1, 1, lane] = tp[lane], fp[lane]
+            if curve.shape[1]:
+                for lane in range(LANES):
+                    column = block * LANES + lane
+                    curve[0, step, column], curve[1, step, column] = tp[lane], fp[lane]
+                    curve[2, step, column] = tp[lane] - counts[step, 0, lane]
+                    curve[3, step, column] = fp[lane] - above[lane]
+        add_rows(fp, rows, negatives, n_negatives, len(negatives), None)
+        sums[0, lanes], sums[1, lanes], sums[2, lanes], sums[3, lanes] = tp, fp, wrong / 2, precise
+
+        best[:], chosen[0], chosen[1], chosen[2] = -1, 1, 1, 0  # a step's counts are one row on
+        for step in range(1, n_steps + 1):
+            for lane in range(LANES):
+                true, false = counts[step, 0, lane], counts[step, 1, lane]
+                j = np.float64(true) * fp[lane] - np.float64(false) * tp[lane]
+                better = (j > best[lane]) & (true > 0)
                 best[lane] = j if better else best[lane]
                 chosen[0, lane] = step if better else chosen[0, lane]
-            for lane in range(LANES):
-                chosen[1, lane] += 20 * true[lane] < 19 * p[lane]
-                chosen[2, lane] += 20 * false[lane] <= n[lane]
-        for lane in range(LANES):
-            column = block * LANES + lane
-            while (
-                chosen[2, lane] >= 0 and curve[2, chosen[2, lane], column] == 0
-            ):  # no positive was drawn here
-                chosen[2, lane] -= 1
-            for point in range(3):
-                for field in range(2):
-                    step = chosen[point, lane]
-                    points[point, field, column] = curve[field, step, column] if step >= 0 else 0
+                chosen[1, lane] += 20.0 * true < 19.0 * tp[lane]
+                drawn = true > counts[step - 1, 0, lane]
+                chosen[2, lane] = step if drawn & (20.0 * false <= fp[lane]) else chosen[2, lane]
+        for point in range(3):
+            for field in range(2):
+                for lane in range(LANES):
+                    points[point, field, block * LANES + lane] = counts[chosen[point, lane], field, lane]

@@ -114,7 +114,8 @@ class _Counting:
         """Each metric of the curve, the points on it, and the size of each class."""
         areas: dict[str, list[Floats]] = {metric.name: [] for metric in self.metrics if metric.curve}
         points, sizes = [], []
-        for curve, chosen in self.weights.curves(self.sample):
+        with_steps = any(metric.curve and metric.needs_steps for metric in self.metrics)
+        for curve, chosen in self.weights.curves(self.sample, with_steps=with_steps):
             for metric in self.metrics:
                 if metric.curve:
                     try:

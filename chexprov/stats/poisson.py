@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from chexprov.extend.metric import Curve
 from chexprov.stats import kernel
-from chexprov.stats.kernel import LANES
+from chexprov.stats.lanes import LANES
 from chexprov.stats.sample import Floats, Indices, Sample
 
 # The distribution function at 0, 1, … 11, out of 2³². The rest of the tail is below 1e-9.
 _LIMITS = np.array(
-    [int(p * 2**32) for p in accumulate(1 / math.e / math.factorial(k) for k in range(12))], np.uint32
+    [int(p * 2**32) for p in accumulate(1 / math.e / math.factorial(k) for k in range(12))],
+    np.uint32,
 )
 _CURVE_CELLS = 32_768  # steps × replicates at a time, so that a curve stays in the processor's cache
 
@@ -34,7 +35,10 @@ class Poisson:
         )
         keys = np.frombuffer(digests, "<u8").astype(np.uint64)
         self._replicates = replicates
-        self._weights = np.zeros((-(-replicates // LANES), len(keys), LANES), np.uint8)
+        blocks = -(-replicates // LANES)
+        memory = np.zeros((blocks * len(keys) + 1) * LANES, np.uint8)
+        start = -memory.ctypes.data % LANES  # so that no patient's weights straddle two cache lines
+        self._weights = memory[start : start - LANES].reshape(blocks, len(keys), LANES)
         kernel.draw(keys, _LIMITS, self._weights)
 
     def sums(self, patients: NDArray[np.uint32], terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
@@ -47,20 +51,21 @@ class Poisson:
         kernel.weighted_sums(self._weights, whose, totals[entries].astype(np.float64), ends, sums)
         return sums[:, : self._replicates]
 
-    def curves(self, sample: Sample) -> Iterator[tuple[Curve, Floats]]:
+    def curves(self, sample: Sample, *, with_steps: bool) -> Iterator[tuple[Curve, Floats]]:
         order = np.argsort(sample.scores)[::-1]
         patients, labels = sample.patients[order], sample.labels[order]
         positives, negatives, ends = patients[labels], patients[~labels], np.array(sample.steps[1:])
-        span, columns = max(1, _CURVE_CELLS // LANES // ends.shape[1]), np.empty(0)
+        n_steps, columns = ends.shape[1] * with_steps, np.empty(0)
+        span = max(1, _CURVE_CELLS // LANES // n_steps) if n_steps else len(self._weights)
         for first in range(0, len(self._weights), span):
             weights = self._weights[first : first + span]
             width = len(weights) * LANES
             if columns.shape[-1] != width:
-                columns = np.empty((4, ends.shape[1], width))
-            totals, points = np.empty((2, width)), np.empty((3, 2, width))
-            kernel.sweep(weights, positives, negatives, ends, columns, totals, points)
+                columns = np.empty((4, n_steps, width))
+            sums, points = np.empty((4, width)), np.empty((3, 2, width))
+            kernel.sweep(weights, positives, negatives, ends, columns, sums, points)
             wanted = slice(self._replicates - first * LANES)
-            yield Curve(*columns[..., wanted], *totals[..., wanted]), points[..., wanted]
+            yield Curve(*columns[..., wanted], *sums[..., wanted]), points[..., wanted]
 
     def each(self, sample: Sample) -> Iterator[NDArray[np.uint8]]:
         for replicate in range(self._replicates):

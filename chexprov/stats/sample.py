@@ -83,8 +83,11 @@ class Weights(Protocol):
     def sums(self, patients: NDArray[np.uint32], terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
         """For each bin, the sum of weight × term over its images. Without terms, that of the weights."""
 
-    def curves(self, sample: Sample) -> Iterator[tuple[Curve, Floats]]:
-        """The curves of a run of replicates at a time, with TP and FP at each of `POINTS`."""
+    def curves(self, sample: Sample, *, with_steps: bool) -> Iterator[tuple[Curve, Floats]]:
+        """The curves of a run of replicates at a time, with TP and FP at each of `POINTS`.
+
+        Unless they are wanted `with_steps`, they may have only their sums.
+        """
 
     def each(self, sample: Sample) -> Iterator[NDArray[np.uint8]]:
         """The images' weights in each replicate."""
@@ -96,7 +99,7 @@ class Once:
     def sums(self, patients: NDArray[np.uint32], terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
         return np.bincount(bins, terms, n_bins).astype(np.float64)[:, None]
 
-    def curves(self, sample: Sample) -> Iterator[tuple[Curve, Floats]]:
+    def curves(self, sample: Sample, *, with_steps: bool) -> Iterator[tuple[Curve, Floats]]:
         _, tp, fp, above = sample.steps
         p, n = sample.n_pos, sample.n_neg
         sensitive, specific = tp.searchsorted(p - p // 20), fp.searchsorted(n // 20, "right") - 1
@@ -104,7 +107,11 @@ class Once:
             (tp[step], fp[step]) if step >= 0 else (0, 0) for step in (sample.youden, sensitive, specific)
         ]
         columns = np.array([tp, fp, np.diff(tp, prepend=0), fp - above], np.float64)[..., None]
-        totals = np.array([[p], [n]], np.float64)
+        wrong, precise = (
+            np.diff(tp, prepend=0) @ (fp + above) / 2,
+            (columns[2, :, 0] * (tp / (tp + fp))).sum(),
+        )
+        totals = np.array([[p], [n], [wrong], [precise]], np.float64)
         yield Curve(*columns, *totals), np.array(points, np.float64)[..., None]
 
     def each(self, sample: Sample) -> Iterator[NDArray[np.uint8]]:

@@ -27,16 +27,17 @@ class Votes(NamedTuple):
     def where(self, wanted: NDArray[np.bool_]) -> "Votes":
         return Votes(*(column[wanted] for column in self))  # type: ignore[arg-type]
 
-    def _new(self) -> NDArray[np.bool_]:
-        """Whether each read is its reader's first of its image."""
-        return np.asarray(np.diff([self.image, self.reader], prepend=-1).any(axis=0))
-
     def first(self) -> "Votes":
-        return self.where(self._new())
+        """The reads of each panel's first round on an image. One who joins later has seen the others'."""
+        sittings = self.image * (self.panel.max(initial=0) + 1) + self.panel
+        earliest = np.full(sittings.max(initial=0) + 1, np.iinfo(np.intp).max)
+        np.minimum.at(earliest, sittings, self.round)
+        return self.where(self.round == earliest[sittings])
 
     def latest(self, until: float = np.inf) -> "Votes":
+        """Each reader's last read of an image."""
         so_far = self.where(self.round <= until)
-        return so_far.where(np.roll(so_far._new(), -1))
+        return so_far.where(np.asarray(np.diff([so_far.image, so_far.reader], append=-1).any(axis=0)))
 
     def counts(self, n_images: int) -> Indices:
         """Images × the votes for no and for yes."""

@@ -13,6 +13,7 @@ from chexprov.evaluate.bootstrap import Bootstrap
 from chexprov.evaluate.cohort import Images
 from chexprov.evaluate.evaluation import Evaluation
 from chexprov.evaluate.localisation import regions_of
+from chexprov.evaluate.withholding import withheld_overall
 from chexprov.extend.registry import Registry
 from chexprov.names import OVERALL, Names, key
 from chexprov.stats.regions import NOISE, Regions, overlap
@@ -140,7 +141,7 @@ def count_concordance(
     registry: Registry,
 ) -> pl.DataFrame:
     """The rate is the alert rate of a model that calls each concordant image, which gives it its interval."""
-    hidden, rows = set(computed.filter(reason=WITHHELD, stratum=OVERALL).select("model", "cohort").rows()), []
+    hidden, rows = {keys[:2] for keys in withheld_overall(computed)}, []
     for (model, cohort, task), (images, judge) in concordances.items():
         keys: dict[str, object] = {"model": model, "cohort": cohort, "task": task}
         categories = judge()

@@ -11,7 +11,8 @@ from chexprov.config.file import Origin
 from chexprov.config.project import Settings
 from chexprov.config.transport import Target, Transport
 from chexprov.errors import InputError, notice, suggestion
-from chexprov.evaluate.evaluation import EVALUATION, Evaluation, as_stored
+from chexprov.evaluate.evaluation import Evaluation, as_stored
+from chexprov.evaluate.withholding import withheld_overall
 from chexprov.names import OVERALL, Names
 from chexprov.stats.sample import Floats, Sample
 from chexprov.stats.thresholds import threshold_for
@@ -127,7 +128,7 @@ def freeze(
     image_faults: pl.DataFrame,
 ) -> list[Frozen]:
     """Nothing is fitted until a result needs it."""
-    hidden = set(computed.filter(reason=WITHHELD, stratum=OVERALL).select(EVALUATION[:3]).rows())
+    hidden = withheld_overall(computed)
     found: list[Frozen] = []
     for number, block in enumerate(project.transport):
         try:

@@ -10,10 +10,10 @@ from chexprov.config.project import Settings
 from chexprov.errors import without_notices
 from chexprov.evaluate.cohort import Mask, patients_of
 from chexprov.evaluate.reference import Ballot
-from chexprov.names import OVERALL, Names
+from chexprov.evaluate.withholding import withheld_overall
+from chexprov.names import Names
 from chexprov.read.labels import Labelled
 from chexprov.stats.votes import RULES, Votes
-from chexprov.tabulate.merge import WITHHELD
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,7 @@ def list_readings(
     project: Settings,
 ) -> list[list[Reading]]:
     """By cohort. Agreement is on all of a cohort's images, whether or not a model has scores for them."""
-    hidden, found = (
-        set(computed.filter(reason=WITHHELD, stratum=OVERALL).select("cohort", "finding").rows()),
-        [],
-    )
+    hidden, found = {keys[1:] for keys in withheld_overall(computed)}, []
     for cohort, ballot in ballots.items():
         name, kept, readings = names["cohort"](cohort), eligible[cohort], []
         with without_notices():

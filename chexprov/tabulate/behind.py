@@ -40,7 +40,7 @@ def results_with_cohorts(rows: pl.DataFrame) -> pl.DataFrame:
         (pl.col(n) if n in rows.columns else pl.lit(None, pl.String)).alias(n) for n in ("model", "finding")
     )
     return rows.select("id", *keys, cohort=pl.concat_list(named).list.drop_nulls().list.unique()).explode(
-        "cohort"
+        "cohort", empty_as_null=True
     )
 
 

@@ -25,7 +25,7 @@ SELECT
     format('a reader has further rows for {}', at_lines(n_images, lines, noun := if(cohort IS NULL, 'answer', 'image'))) || CASE
         WHEN detail = 'agree' THEN '; they agree, and each counts once'
         WHEN cohort IS NULL THEN ', and they differ; remove the wrong ones, or give each its `model`'
-        ELSE ', and they differ; remove the wrong ones, or give each its `round`'
+        ELSE ', and they differ; remove the wrong ones, give each its `round` or, to join lists of findings, set combine = "max"'
     END AS message
 FROM image_faults
 WHERE problem = 'duplicate-read'

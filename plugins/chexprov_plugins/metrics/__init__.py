@@ -1,0 +1,12 @@
+"""Registers the `METRICS` of every file in this folder, in the order of their names."""
+
+import pkgutil
+from importlib import import_module
+
+import chexprov
+
+
+@chexprov.hookimpl
+def chexprov_metrics() -> list[chexprov.Metric]:
+    modules = (import_module(found.name) for found in pkgutil.iter_modules(__path__, f"{__name__}."))
+    return [metric for module in modules for metric in module.METRICS]
