@@ -17,7 +17,7 @@ from chexprov.rank.pooling import pool_all
 from chexprov.read.results import read_results
 from chexprov.runner import ESTIMATED, Runner, Step, cites_intervals, values_for
 from chexprov.store.build import Build
-from chexprov.tabulate import catalog, cells, merge, reported
+from chexprov.tabulate import catalog, cells, merge, reported, sizes
 from chexprov_schemas import TABLES, WORKING, from_rows
 from chexprov_schemas.conform import name_of
 from chexprov_schemas.studies import STUDIES
@@ -35,6 +35,8 @@ STEPS = (
     Step.of(reported.parse_results, "reported"),
     Step.of(cells.make_cells, "listed"),
     Step.of(merge.merge_cells, "estimates", "reproductions"),
+    Step.of(sizes.size_cells, "sizes"),
+    Step.of(sizes.list_exact, "exact"),
     Step.of(cells.summarise, "estimated_summary"),
     Step.of(merge.add_intervals, "cells"),
     Step.of(merge.add_intervals_to_summary, "summary"),
@@ -60,7 +62,7 @@ def _image_steps(has_images: bool) -> tuple[Step, ...]:
 
         return (*EVALUATION, *STUDY)
     empty = ["sources", "flow", "thresholds", "roc", "reliability", "froc", *map(name_of, STUDIES)]
-    empty += [name for name in WORKING if name != "reproductions"]
+    empty += ["score_sets", "image_faults", "computed", "fits", "overlaps"]
     makers: dict[str, Callable[[], object]] = {name: partial(from_rows, name, []) for name in empty}
     makers |= {
         "in_images": dict,

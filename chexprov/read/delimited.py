@@ -1,8 +1,10 @@
 """CSV and TSV. Every field is read as text, and a row of the wrong length is an error."""
 
 import csv
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -24,8 +26,8 @@ class _Row(NamedTuple):
 
 def read_delimited(text: str, request: Request) -> Table:
     source = request.source
-    lines = (text + "\n\n").split("\n", source.skip + HEADER_ROWS)
-    rows = [row for mark in source.separator or SEPARATORS for row in _rows(lines[:-1], mark, source.skip)]
+    lines = [line[0] for line in islice(re.finditer(r"(?m)^.*", text), source.skip + HEADER_ROWS)]
+    rows = [row for mark in source.separator or SEPARATORS for row in _rows(lines, mark, source.skip)]
     if not rows:
         return Table([], pl.DataFrame())
     if source.header:
@@ -36,7 +38,11 @@ def read_delimited(text: str, request: Request) -> Table:
         table, start = Table(list(map(tidy, first.fields)), pl.DataFrame(), first.start + 1), first.end
     if not any(table.headers) or request.missing(table.headers):
         return table
-    return replace(table, rows=_body("\n".join(lines[start:]), first.separator, table, start, request))
+    body = text[sum(map(len, lines[:start])) + start :]
+    return replace(
+        table,
+        rows=_body(body if body.endswith("\n") else body + "\n", first.separator, table, start, request),
+    )
 
 
 def _rows(lines: list[str], separator: str, skip: int) -> Iterator[_Row]:
@@ -58,26 +64,38 @@ def _body(text: str, separator: str, table: Table, lines_above: int, request: Re
         quoted = rf'(?m)(^|\x{ord(separator):02x}) *("(?:[^"]|"")*") *'
         text = pl.Series([text]).str.replace_all(quoted, "$1$2")[0]  # polars allows no space around quotes
         bare = pl.Series([text]).str.replace_all(quoted, "${1}_")[0].encode()
-    data = text.encode()
+    data, width = text.encode(), len(table.headers)
+    if bare is None and (plain := _if_even(data, separator, width, lines_above)) is not None:
+        return plain
     records = _records(data, bare, separator, lines_above)
     stray = records.filter(pl.col("bare").str.contains('"', literal=True))[LINE]
-    width = len(table.headers)
     if len(stray) and text.count('"') % 2:
         raise request.error(f"a quote is not closed; {_QUOTES_CURE}", stray[0])
     most = max(width, records.select(pl.col("fields").max()).item())
     try:
-        rows = pl.read_csv(
-            data,
-            has_header=False,
-            separator=separator,
-            schema={column(position): pl.String for position in range(most)},
-            missing_columns="insert",
-        )
-        rows = records.hstack(rows)
+        rows = records.hstack(_fields(data, separator, most))
     except pl.exceptions.PolarsError as error:
         line = stray[0] if len(stray) else None
         raise request.error(f"the quotes here do not pair up; {_QUOTES_CURE}", line) from error
     return _of_full_length(rows, table, most, request).select(LINE, *map(column, range(width)))
+
+
+def _fields(data: bytes, separator: str, width: int) -> pl.DataFrame:
+    schema = {column(position): pl.String for position in range(width)}
+    return pl.read_csv(data, has_header=False, separator=separator, schema=schema, missing_columns="insert")
+
+
+def _if_even(data: bytes, separator: str, width: int, lines_above: int) -> pl.DataFrame | None:
+    """The rows of text without quotes, if all have one length: none is longer, and the sum fits."""
+    if data.count(separator.encode()) != (n_lines := data.count(b"\n")) * (width - 1) or width < 2:
+        return None
+    try:
+        rows = _fields(data, separator, width)
+        return rows.insert_column(
+            0, pl.int_range(lines_above + 1, lines_above + n_lines + 1, eager=True).alias(LINE)
+        )
+    except pl.exceptions.PolarsError:
+        return None
 
 
 def _records(data: bytes, bare: bytes | None, separator: str, lines_above: int) -> pl.DataFrame:

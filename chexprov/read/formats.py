@@ -25,7 +25,7 @@ def read_table(data: bytes, request: Request) -> Table:
             data = gzip.decompress(data)
         except (OSError, EOFError, zlib.error) as error:
             raise request.error(f"this is no whole gzip file ({error}); compress it again") from error
-    if not data.strip():
+    if not data or data.isspace():
         raise request.error("the file is empty; export it again")
     for option, formats in (("sheet", _WORKBOOKS), ("range", _WORKBOOKS), ("table", _MARKDOWN)):
         if getattr(request.source, option) and name.suffix not in formats:

@@ -31,7 +31,8 @@ class Part:
     @cached_property
     def rows(self) -> pl.DataFrame:
         """The pieces as one table, in the order of the lines."""
-        return pl.concat(self.pieces, how="diagonal").sort(LINE, maintain_order=True)
+        rows = pl.concat(self.pieces, how="diagonal")
+        return rows if rows[LINE].is_sorted() else rows.sort(LINE, maintain_order=True)
 
     def other(self, header: str) -> pl.Series | None:
         """A column that is none of ours, by its header."""

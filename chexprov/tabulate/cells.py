@@ -22,8 +22,10 @@ def row_ids(rows: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
         pl.col(name).replace_strict({text: key(text) for text in rows[name].unique()}, return_dtype=pl.String)
         for name in keys
     ]
-    joined = rows.select(text=pl.concat_str(pl.lit("/".join(keys)), *plain, separator="\x1f"))
-    return database.query("SELECT left(md5(text), 16) AS id FROM joined", {"joined": joined})["id"]
+    parts = ", ".join([database.literal("/".join(keys)), *map(database.quoted, keys)])
+    return database.query(
+        f"SELECT left(md5(concat_ws(chr(31), {parts})), 16) AS id FROM plain", {"plain": rows.select(plain)}
+    )["id"]
 
 
 def results(table: str, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
@@ -42,7 +44,7 @@ def make_cells(
     """A value of the wrong type or range, or reported twice with different numbers, is null with a reason."""
     rows = reported.filter(~pl.col("is_mean"), pl.all_horizontal(pl.col(*KEYS).is_not_null()))
     rows = rows.with_columns(id=row_ids(rows, KEYS), reason="fault")
-    if rows["id"].n_unique() < rows.height:
+    if rows["id"].hash().n_unique() < rows.height:  # hashes are counted sooner
         sound = pl.col("fault").is_null()
         conflict = pl.struct(*_NUMBERS).filter(sound).n_unique().over("id") > 1
         rows = rows.with_columns(reason=pl.when(conflict).then(pl.lit("duplicate-cell")).otherwise("reason"))
@@ -89,12 +91,11 @@ def summarise(
     sizes: pl.DataFrame,
 ) -> pl.DataFrame:
     """The cells with the catalog. Each tag is also a column, where its name is free."""
-    summary = estimates
+    summary = estimates.with_columns(sizes["n_effective"])
     for facts in (
         models.select("type", model="name"),
         cohorts.select("country", "region", "access", cohort="name"),
         findings.select("group", "tags", finding="name"),
-        sizes.select("n_effective", "id"),
     ):
         summary = summary.join(facts, on=facts.columns[-1], how="left", maintain_order="left")
     images = pl.col("n_pos") + pl.col("n_neg")

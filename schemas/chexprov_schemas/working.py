@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from chexprov_schemas.tables import Table, Texts, always, maybe
+from chexprov_schemas.tables import Reported, Table, Texts, always, maybe
 
 
 class ImageFaults(Table):
@@ -61,6 +61,28 @@ class Reproductions(Computed):
     counts_fit: bool
 
 
+class Sizes(Table):
+    """One row for each row of `cells`."""
+
+    row: pl.UInt32
+    lacks: str = maybe("The class without which the metric is undefined, if the cell has none of it")
+    usable: bool = always("Whether it has a value of a registered metric, and lacks no class")
+    cases: int = maybe(
+        "The denominator of a rate that no threshold changes, such as a sensitivity's positives"
+    )
+    noun: str = maybe("What those cases are")
+    n_effective: float = maybe("The size of a proportion that is as precise; for AUPRC, the positives")
+
+
+class Exact(Reported):
+    """The rows of `reported` that the arithmetic rules see, with their `sizes`."""
+
+    cases: int = maybe("As in `sizes`")
+    noun: str = maybe("As in `sizes`")
+    n_effective: float = maybe("As in `sizes`")
+    youden: bool = maybe("Whether its operating point is Youden's")
+
+
 class Fits(Table):
     """One row for each thing that a transport fits."""
 
@@ -91,6 +113,8 @@ WORKING: dict[str, type[Table]] = {
     "score_sets": ScoreSets,
     "computed": Computed,
     "reproductions": Reproductions,
+    "sizes": Sizes,
+    "exact": Exact,
     "fits": Fits,
     "overlaps": Overlaps,
 }

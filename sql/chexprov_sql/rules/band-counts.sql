@@ -16,17 +16,33 @@
 --   A,NIH,Edema,auroc,overall,0.91,100
 --   A,NIH,Edema,auroc,18-65,0.92,60
 --   A,NIH,Edema,auroc,65+,0.89,38
-CREATE TEMP TABLE checked AS
-SELECT
-    model, cohort, finding, metric, whole.row, whole.file, whole.line, whole.n_pos, whole.n_neg,
-    age_from, age_below, band.n_pos AS band_pos, band.n_neg AS band_neg
-FROM cells AS band
-JOIN strata ON strata.name = band.stratum AND age_from IS NOT NULL
-JOIN (FROM cells WHERE stratum = 'overall') AS whole USING (model, cohort, finding, metric)
-WHERE coalesce(whole.n_pos + band.n_pos, whole.n_neg + band.n_neg) IS NOT NULL;
 
-WITH RECURSIVE suspects AS (
-    FROM checked
+-- The most that any metric's bands can hold, and the least that its whole can.
+CREATE TEMP TABLE checked AS
+SELECT model, cohort, finding, sum(band_pos) > min(whole_pos) OR sum(band_neg) > min(whole_neg) AS doubtful
+FROM (
+    SELECT
+        model, cohort, finding,
+        max(n_pos) FILTER (age_from IS NOT NULL) AS band_pos, min(n_pos) FILTER (stratum = 'overall') AS whole_pos,
+        max(n_neg) FILTER (age_from IS NOT NULL) AS band_neg, min(n_neg) FILTER (stratum = 'overall') AS whole_neg
+    FROM tallies JOIN strata ON strata.name = stratum
+    GROUP BY model, cohort, finding, stratum
+)
+GROUP BY model, cohort, finding
+HAVING coalesce(sum(band_pos) + min(whole_pos), sum(band_neg) + min(whole_neg)) IS NOT NULL;
+
+WITH RECURSIVE doubted AS (
+    FROM cells SEMI JOIN (FROM checked WHERE doubtful) USING (model, cohort, finding)
+),
+suspects AS (
+    FROM (
+        SELECT
+            model, cohort, finding, metric, whole.row, whole.file, whole.line, whole.n_pos, whole.n_neg,
+            age_from, age_below, band.n_pos AS band_pos, band.n_neg AS band_neg
+        FROM doubted AS band
+        JOIN strata ON strata.name = band.stratum AND age_from IS NOT NULL
+        JOIN (FROM doubted WHERE stratum = 'overall') AS whole USING (model, cohort, finding, metric)
+    )
     QUALIFY sum(band_pos) OVER (PARTITION BY row) > n_pos OR sum(band_neg) OVER (PARTITION BY row) > n_neg
 ),
 -- Every run of bands in which each starts where the one before has ended.

@@ -14,12 +14,9 @@
 --   model,cohort,finding,metric,value,n_pos,n_neg
 --   A,NIH,Edema,auroc,0.91,124,900
 --   B,NIH,Edema,auroc,0.88,124,900
-CREATE TEMP VIEW counted AS
-SELECT cells.*, coalesce(of_lesions, false) AS of_lesions FROM cells LEFT JOIN metrics ON name = metric;
-
 CREATE TEMP TABLE checked AS
 SELECT cohort, finding, stratum, of_lesions, min(n_pos) < max(n_pos) AS in_positives, min(n_neg) < max(n_neg) AS in_negatives
-FROM counted
+FROM tallies
 WHERE coalesce(n_pos, n_neg) IS NOT NULL
 GROUP BY cohort, finding, stratum, of_lesions
 HAVING min(model) < max(model);
@@ -28,7 +25,7 @@ WITH by_model AS (
     SELECT
         cohort, finding, stratum, of_lesions, model, if(in_positives, 'positives', 'negatives') AS class,
         list_sort(list(DISTINCT if(in_positives, n_pos, n_neg))) AS counts, min(row) AS row
-    FROM counted JOIN checked USING (cohort, finding, stratum, of_lesions)
+    FROM tallies JOIN checked USING (cohort, finding, stratum, of_lesions)
     WHERE (in_positives AND n_pos IS NOT NULL) OR (NOT coalesce(in_positives, false) AND in_negatives AND n_neg IS NOT NULL)
     GROUP BY ALL
 ),

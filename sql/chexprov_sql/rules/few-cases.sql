@@ -16,7 +16,7 @@ SELECT
     cohort, finding, stratum, min(least(n_pos, n_neg)) AS fewest,
     if(min(n_pos) = fewest, 'positive', 'negative') AS class,
     arg_min(row, least(n_pos, n_neg)::HUGEINT * 4294967296 + row) AS row
-FROM (SELECT cells.* REPLACE (if(of_lesions, NULL, n_neg) AS n_neg) FROM cells LEFT JOIN metrics ON name = metric)
+FROM (SELECT * REPLACE (if(of_lesions, NULL, n_neg) AS n_neg) FROM tallies)
 WHERE coalesce(n_pos, n_neg) IS NOT NULL
 GROUP BY cohort, finding, stratum;
 

@@ -12,20 +12,16 @@
 -- Passes:
 --   model,cohort,finding,metric,value,n_pos
 --   A,NIH,Edema,sensitivity,93.75%,64
-CREATE TEMP TABLE checked AS
-SELECT row, cases, noun, scale, ceil(value_min / scale * cases) > floor(value_max / scale * cases) AS impossible
-FROM exact JOIN metrics ON metrics.name = exact.metric
-WHERE cases IS NOT NULL;
+CREATE TEMP VIEW checked AS FROM exact WHERE cases IS NOT NULL;
 
-WITH shares AS (
-    SELECT cohort, count(*) FILTER (impossible) AS n_failed, count(*) AS n_checked
-    FROM checked JOIN reported USING (row)
-    GROUP BY cohort
+WITH failed AS (
+    SELECT checked.*, scale, floor(value / scale * cases)::BIGINT AS below
+    FROM checked JOIN (SELECT name AS metric, scale FROM metrics) USING (metric)
+    WHERE ceil(value_min / scale * cases) > floor(value_max / scale * cases)
 ),
-failed AS (
-    SELECT *, floor(value / scale * cases)::BIGINT AS below
-    FROM checked JOIN reported USING (row)
-    WHERE impossible
+shares AS (
+    FROM (SELECT cohort, count(*) AS n_failed FROM failed GROUP BY cohort)
+    JOIN (SELECT cohort, count(*) AS n_checked FROM checked GROUP BY cohort) USING (cohort)
 )
 SELECT
     row, model, cohort, finding, metric, stratum, file, line,

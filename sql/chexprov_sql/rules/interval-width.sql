@@ -17,12 +17,10 @@ CREATE TEMP MACRO wilson_width(p, n) AS 2 * 1.96 * sqrt(greatest(0, p * (1 - p))
 
 CREATE TEMP VIEW checked AS
 SELECT
-    reported.*, n_effective, coalesce(scale, 1) AS scale,
+    exact.*, coalesce(scale, 1) AS scale,
     point IS NULL OR (point = 'operating' AND youden IS NOT TRUE) AS can_be_too_wide
-FROM reported
-JOIN (SELECT row, youden FROM exact) USING (row)
-JOIN (SELECT row, n_effective FROM sizes) USING (row)
-JOIN metrics ON metrics.name = reported.metric
+FROM exact
+JOIN metrics ON metrics.name = exact.metric
 ANTI JOIN rule_interval_order USING (row)
 WHERE ci_low + ci_high + n_effective IS NOT NULL AND metric <> 'auprc' AND low = 0;
 

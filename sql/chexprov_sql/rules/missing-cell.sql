@@ -26,7 +26,7 @@ WITH reports AS (
 ),
 scored AS (
     SELECT model, cohort, finding, min(row) AS row, bool_or(of_lesions) AS located, bool_and(of_lesions) AS only_located
-    FROM cells LEFT JOIN metrics ON name = metric
+    FROM tallies
     GROUP BY ALL
 ),
 released AS (

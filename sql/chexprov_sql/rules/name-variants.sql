@@ -1,5 +1,5 @@
 -- severity: warning
--- skipped: there is only one finding
+-- skipped: fewer than two findings have cells
 --
 -- Two names for one finding would be pooled as two findings.
 --
@@ -20,11 +20,8 @@
 CREATE TEMP TABLE checked AS
 SELECT name, key, task, n_cells, file, line
 FROM findings
-JOIN (
-    SELECT finding AS name, count(*) AS n_cells, arg_min(file, row) AS file, arg_min(line, row) AS line
-    FROM cells
-    GROUP BY finding
-) USING (name)
+JOIN (SELECT finding AS name, sum(n_cells) AS n_cells, min(row) AS row FROM tallies GROUP BY finding) USING (name)
+JOIN (SELECT row, file, line FROM cells) USING (row)
 QUALIFY count(*) OVER () > 1;
 
 WITH synonyms AS (

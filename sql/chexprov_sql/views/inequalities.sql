@@ -8,7 +8,7 @@ WITH sized AS (
     SELECT
         *, coalesce(p, 1) AS positives, coalesce(n, 1) AS negatives,
         if(balanced, 1 / positives, 1) AS per_positive, if(balanced, 1 / negatives, 1) AS per_negative
-    FROM rates
+    FROM rates JOIN ratios USING (metric)
     WHERE linear
 ),
 ends AS (
