@@ -34,7 +34,8 @@ STEPS = (
     Step.of(catalog.spell, "spellings"),
     Step.of(reported.parse_results, "reported"),
     Step.of(cells.make_cells, "listed"),
-    Step.of(merge.merge_cells, "estimates", "reproductions"),
+    Step.of(merge.merge_cells, "unnamed", "reproductions"),
+    Step.of(cells.identify, "estimates"),
     Step.of(sizes.size_cells, "sizes"),
     Step.of(sizes.list_exact, "exact"),
     Step.of(cells.summarise, "estimated_summary"),
@@ -50,9 +51,14 @@ _NEEDS = re.compile(r"^-- needs:(.*)", re.MULTILINE)
 
 
 @cache
-def _views() -> dict[str, str]:
-    found = files("chexprov_sql").joinpath("views").iterdir()
+def _queries(folder: str) -> dict[str, str]:
+    found = files("chexprov_sql").joinpath(folder).iterdir()
     return {file.name.removesuffix(".sql"): file.read_text(encoding="utf-8") for file in found}
+
+
+def _is_built_in(sql: str) -> bool:
+    """Such a query reads no id, which takes a tenth of the time to make."""
+    return any(sql in _queries(folder).values() for folder in ("rules", "views"))
 
 
 def _image_steps(has_images: bool) -> tuple[Step, ...]:
@@ -85,6 +91,8 @@ def _sql_step(
     values = values_for(
         [*tables, *(table for table, _ in needs if table in known)], intervals=cites_intervals(sql)
     )
+    if values.get("cells") == "estimates" and _is_built_in(sql):
+        values["cells"] = "unnamed"
 
     def with_frames(**given: pl.DataFrame) -> Any:
         for table, column in needs:
@@ -100,7 +108,11 @@ def _sql_step(
 
 def stored_steps(build: Build) -> list[Step]:
     """Steps that give a build's tables in place of computing them."""
-    stored = {name: name for name in TABLES} | {twin: name for name, twin in ESTIMATED.items()}
+    stored = (
+        {name: name for name in TABLES}
+        | {twin: name for name, twin in ESTIMATED.items()}
+        | {"unnamed": "cells"}
+    )
     return [
         Step(f"stored {value}", partial(build.table, name), (), (value,)) for value, name in stored.items()
     ]
@@ -108,10 +120,10 @@ def stored_steps(build: Build) -> list[Step]:
 
 def make_runner(registry: Registry, given: Mapping[str, Any], *overrides: Step) -> Runner:
     """A runner that starts from the `given` values. `overrides` replace the steps with their outputs."""
-    known = [*TABLES, *WORKING, *_views(), *(rule.table for rule in registry.rules)]
+    known = [*TABLES, *WORKING, *_queries("views"), *(rule.table for rule in registry.rules)]
     views = [
         _sql_step(f"view {name}", sql, known, partial(database.query, sql), pl.DataFrame(), name)
-        for name, sql in _views().items()
+        for name, sql in _queries("views").items()
     ]
     checks = []
     for rule in registry.rules:

@@ -14,6 +14,12 @@ from chexprov.read.table import LINE, Request, Table, as_text, column
 from chexprov.read.wide import melt
 
 
+def _stripped(fields: pl.Series) -> pl.Series:
+    """Without spaces at their ends, and null if empty. One column at a time reuses the last one's memory."""
+    fields = fields.str.strip_chars()
+    return fields if fields.str.len_bytes().min() else fields.replace("", None)
+
+
 class Reading:
     """A table on its way. Each column keeps its number, and one of ours also bears our name.
 
@@ -28,7 +34,7 @@ class Reading:
 
         rows = table.rows
         if rows.height:
-            rows = rows.with_columns(pl.col(*self.headers).str.strip_chars().replace("", None))
+            rows = pl.DataFrame([rows[LINE], *(_stripped(rows[name]) for name in self.headers)])
             rows = rows.filter(pl.any_horizontal(pl.col(*self.headers).is_not_null()))
         if not rows.height:
             raise request.error("the table has no rows; export it again", table.header_line)

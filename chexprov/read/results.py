@@ -108,7 +108,10 @@ def read_results(
         schema=texts
         | {"line": pl.Int64, "percent": pl.Boolean, "leaderboard": pl.Boolean, "contributed": pl.Boolean}
     )
-    results = pl.concat([every, *frames], how="diagonal", rechunk=True)
+    results = pl.concat(frames, how="diagonal", rechunk=True) if frames else every
+    results = results.with_columns(
+        pl.lit(None, t).alias(n) for n, t in every.schema.items() if n not in results.columns
+    )
     results = results.with_columns(pl.col("stratum").fill_null(OVERALL))
     if project.results and not results.height:
         raise origin.error("there is not one value to check; see that `value`, `wide` and `where` are right")

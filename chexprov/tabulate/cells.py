@@ -28,6 +28,11 @@ def row_ids(rows: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
     )["id"]
 
 
+def identify(unnamed: pl.DataFrame) -> pl.DataFrame:
+    """The cells with their ids, which the built-in rules do without."""
+    return unnamed.with_columns(id=row_ids(unnamed, KEYS))
+
+
 def results(table: str, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
     """One of `RESULTS`, with its ids."""
     frame, keys = from_rows(table, rows), RESULTS[table].keys
@@ -43,12 +48,12 @@ def make_cells(
 ) -> pl.DataFrame:
     """A value of the wrong type or range, or reported twice with different numbers, is null with a reason."""
     rows = reported.filter(~pl.col("is_mean"), pl.all_horizontal(pl.col(*KEYS).is_not_null()))
-    rows = rows.with_columns(id=row_ids(rows, KEYS), reason="fault")
-    if rows["id"].hash().n_unique() < rows.height:  # hashes are counted sooner
+    rows = rows.with_columns(id=pl.lit(None, pl.String), reason="fault")
+    if rows.select(KEYS).hash_rows().n_unique() < rows.height:  # hashes are counted sooner than rows
         sound = pl.col("fault").is_null()
-        conflict = pl.struct(*_NUMBERS).filter(sound).n_unique().over("id") > 1
+        conflict = pl.struct(*_NUMBERS).filter(sound).n_unique().over(KEYS) > 1
         rows = rows.with_columns(reason=pl.when(conflict).then(pl.lit("duplicate-cell")).otherwise("reason"))
-        rows = rows.sort(~sound, "row").unique("id", keep="first").sort("row")
+        rows = rows.sort(~sound, "row").unique(KEYS, keep="first").sort("row")
 
     binary = pl.col("model").is_in(models.filter(output="binary")["name"].implode())
     scored = pl.col("metric").is_in(metrics.filter(pl.col("needs") != "binary")["name"].implode())

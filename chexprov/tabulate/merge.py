@@ -9,7 +9,6 @@ from chexprov.config.project import Settings
 from chexprov.errors import counted, listing, notice
 from chexprov.names import KEYS
 from chexprov.store.manifest import mention_withheld
-from chexprov.tabulate.cells import row_ids
 from chexprov_schemas import conform, from_rows
 from chexprov_schemas.tables import INTERVAL
 
@@ -31,7 +30,7 @@ def merge_cells(
     project: Settings,
     origin: Origin,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The cells without bootstrap intervals, and the table `reproductions`.
+    """The cells without ids and bootstrap intervals, and the table `reproductions`.
 
     A cell that is both has the computed numbers. It keeps the report's file and line if they agree.
     """
@@ -40,16 +39,16 @@ def merge_cells(
     mention_withheld(sum(cells.filter(reason=WITHHELD).height for cells in (listed, computed)))
     if not computed.height:
         return conform("cells", listed), from_rows("reproductions", [])
-    computed = computed.with_columns(id=row_ids(computed, KEYS))
     # A report stands alone where its value may exist and nothing was computed to compare it with.
     any_class = pl.col("metric").is_in(metrics.filter(classes="any")["name"].implode())
     silent = (pl.col("reason") == WITHHELD) | (any_class & (pl.col("reason") != UNDEFINED_RATIO))
-    computed = computed.filter(~(silent & pl.col("id").is_in(listed["id"].implode())).fill_null(False))
+    is_listed = pl.struct(KEYS).is_in(listed.select(pl.struct(KEYS)).to_series().implode())
+    computed = computed.filter(~(silent & is_listed).fill_null(False))
 
     printed = listed.select(
-        "id", "row", "text", "line", "spread", "value_min", "value_max", "value", "n_pos", "n_neg", "file"
+        *KEYS, "row", "text", "line", "spread", "value_min", "value_max", "value", "n_pos", "n_neg", "file"
     )
-    both = computed.join(printed, on="id", how="left", suffix="_reported", maintain_order="left")
+    both = computed.join(printed, on=KEYS, how="left", suffix="_reported", maintain_order="left")
     same_counts = (pl.col(n).eq(pl.col(f"{n}_reported")).fill_null(True) for n in ("n_pos", "n_neg"))
     by_convention = (pl.col("reason") == UNDEFINED_RATIO) & pl.col("value_reported").is_in([0.0, 1.0])
     both = both.with_columns(
@@ -67,7 +66,7 @@ def merge_cells(
         line=pl.when(agrees).then("line"),
         row=pl.col("row").fill_null(pl.int_range(pl.len(), dtype=pl.UInt32) + reported.height),
     )
-    only_reported = listed.join(computed, on="id", how="anti")
+    only_reported = listed.join(computed, on=KEYS, how="anti")
     cells = pl.concat([from_rows("cells", []), only_reported, cells], how="diagonal")
     _mention_unchecked(only_reported.join(computed, on=["model", "cohort"], how="semi"))
     return conform("cells", cells.sort("row")), conform("reproductions", compared)

@@ -10,7 +10,7 @@ import polars as pl
 from chexprov_schemas import conform
 
 
-def size_cells(estimates: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
+def size_cells(unnamed: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
     """The table `sizes`. The Hanley-McNeil variance gives `n_effective` for AUROC."""
     per_positive, per_negative, fn, tn = (pl.col("denominator").list.get(n) for n in range(4))
     facts = metrics.select(
@@ -26,7 +26,7 @@ def size_cells(estimates: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit("image")),
         **{name: pl.col("classes").is_in(["both", name]) for name in ("positive", "negative")},
     )
-    cells = estimates.select("row", "value", "n_pos", "n_neg", name="metric")
+    cells = unnamed.select("row", "value", "n_pos", "n_neg", name="metric")
     value, p, n, name = pl.col("value"), pl.col("n_pos"), pl.col("n_neg"), pl.col("name")
 
     def weighed(weight: str, count: pl.Expr) -> Any:
@@ -68,7 +68,7 @@ def size_cells(estimates: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
 
 
 def list_exact(
-    reported: pl.DataFrame, estimates: pl.DataFrame, sizes: pl.DataFrame, cohorts: pl.DataFrame
+    reported: pl.DataFrame, unnamed: pl.DataFrame, sizes: pl.DataFrame, cohorts: pl.DataFrame
 ) -> pl.DataFrame:
     """The reported values that must follow from whole numbers of images.
 
@@ -76,7 +76,7 @@ def list_exact(
     also computed is compared with that.
     """
     own = sizes.with_columns(
-        estimates.select("evidence", "cohort", youden=pl.col("operating_point") == "youden")
+        unnamed.select("evidence", "cohort", youden=pl.col("operating_point") == "youden")
     )
     averaged = pl.col("cohort").is_in(cohorts.filter("averaged")["name"].implode())
     own = own.filter("usable", ~averaged, evidence="reported")

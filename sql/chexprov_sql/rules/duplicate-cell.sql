@@ -15,6 +15,7 @@
 --   A,NIH,Edema,auroc,overall,0.91
 --   A,NIH,Edema,auroc,65+,0.88
 CREATE TEMP VIEW checked AS FROM reported WHERE fault IS NULL AND NOT is_mean;
+CREATE TEMP TABLE again AS FROM checked ANTI JOIN cells USING (row);
 
 SELECT
     model, cohort, finding, metric, stratum, again.file, again.line,
@@ -23,5 +24,6 @@ SELECT
         'two [[results]] blocks read this file, or two of its columns have one name',
         'remove one, or tell them apart by model, cohort or stratum'
     ) AS message
-FROM (FROM checked SEMI JOIN cells USING (row)) AS kept
-JOIN (FROM checked ANTI JOIN cells USING (row)) AS again USING (model, cohort, finding, metric, stratum)
+FROM again
+JOIN (SELECT row, model, cohort, finding, metric, stratum FROM cells) AS cell USING (model, cohort, finding, metric, stratum)
+JOIN (SELECT row, text, file, line FROM checked) AS kept ON kept.row = cell.row

@@ -19,10 +19,9 @@
 -- Whether vertex u has more false positives than v and yet fewer true ones.
 CREATE TEMP MACRO falls(u, v) AS u.x0 > v.x1 AND u.y1 < v.y0;
 
-CREATE TEMP TABLE checked AS
-SELECT *, operating AS a, at_95spec AS b, at_95sens AS c, if(youden, operating.y1 - operating.x0, 1) AS j
+CREATE TEMP VIEW checked AS
+SELECT *, if(youden, a.y1 - a.x0, 1) AS j
 FROM curves
-JOIN (SELECT row AS evaluation, model, cohort, finding, stratum FROM reported) USING (evaluation)
 ANTI JOIN (SELECT name AS model FROM models WHERE output = 'binary') USING (model)
 WHERE youden OR n_vertices + (auroc_row IS NOT NULL)::INTEGER > 1 OR (n_pos > 0 AND n_neg > 0);
 
@@ -34,7 +33,7 @@ WITH slices AS (
         SELECT
             evaluation, a, b, c, j, past_95spec, short_of_95sens,
             n_pos, n_neg, if(whole_positives, 0.5, 0) AS half,
-            list_sort(list_distinct([0, 1, a.y0, a.y1, b.y0, b.y1, c.y0, c.y1, short_of_95sens])) AS cuts
+            list_sort([0, 1, a.y0, a.y1, b.y0, b.y1, c.y0, c.y1, short_of_95sens]) AS cuts
         FROM checked
     )
 ),
@@ -54,6 +53,7 @@ placed AS (
         least(greatest(y0, j + level), y1) AS knee,
         CASE WHEN n_pos > 0 AND n_neg > 0 THEN n_neg / n_pos END AS odds
     FROM slices
+    WHERE y0 < y1
 ),
 areas AS (
     SELECT

@@ -49,6 +49,7 @@ FROM matrices LEFT JOIN identities USING (matrix)
 WHERE needs_search OR greatest(n_on_positives, n_on_negatives) > 1
     OR coalesce(accuracy_fails, f1_fails) IS NOT NULL;
 
+CREATE TEMP TABLE failed AS
 WITH RECURSIVE searched AS (
     SELECT
         matrix, p::DOUBLE AS p, n::DOUBLE AS n, tp_min::BIGINT AS tp_min, tp_max::BIGINT AS tp_max,
@@ -80,16 +81,15 @@ unsolved AS (
         <= floor(least(fp_to, called_at(mcc_min, tp, p, n) - tp + 1e-11 * (p + n)))
         AND NOT coalesce((tp = 0 AND mcc_min > 0) OR (tp = p AND mcc_max < 0), false)
     )
-),
-verdicts AS (
-    SELECT
-        *, is_empty OR accuracy_fails OR f1_fails
-            OR matrix IN (SELECT matrix FROM unsolved JOIN searched USING (matrix) WHERE next_tp > tp_max) AS fails
-    FROM checked
-),
-shares AS (
-    SELECT cohort, count(*) FILTER (fails) AS n_failed, count(*) AS n_checked
-    FROM verdicts JOIN reported ON reported.row = verdicts.evaluation
+)
+FROM checked
+WHERE is_empty OR accuracy_fails OR f1_fails
+    OR matrix IN (SELECT matrix FROM unsolved JOIN searched USING (matrix) WHERE next_tp > tp_max);
+
+WITH shares AS (
+    SELECT cohort, count(failed.matrix) AS n_failed, count(*) AS n_checked
+    FROM checked JOIN reported ON reported.row = checked.evaluation LEFT JOIN failed USING (matrix)
+    WHERE EXISTS (FROM failed)
     GROUP BY cohort
 ),
 told AS (
@@ -97,7 +97,7 @@ told AS (
         matrix, model, cohort, finding, sole(metric) AS metric, stratum,
         arg_min(file, row) AS file, arg_min(line, row) AS line,
         string_agg(metric || ' ' || as_printed(value, unit, percent), ', ' ORDER BY metric) AS listed
-    FROM reported JOIN (SELECT row, matrix FROM rates SEMI JOIN (FROM verdicts WHERE fails) USING (matrix)) USING (row)
+    FROM reported JOIN (SELECT row, matrix FROM rates SEMI JOIN failed USING (matrix)) USING (row)
     GROUP BY matrix, model, cohort, finding, stratum
 )
 SELECT
@@ -109,4 +109,4 @@ SELECT
             || if(p + n IS NULL, '', format(' of {} and {}', so_many(p, 'positive'), so_many(n, 'negative')))
             || ' gives '
     END || listed || averaged_hint(n_failed, n_checked) AS message
-FROM told JOIN verdicts USING (matrix) JOIN shares USING (cohort)
+FROM told JOIN failed USING (matrix) JOIN shares USING (cohort)

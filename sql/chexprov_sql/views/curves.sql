@@ -1,6 +1,7 @@
 -- needs: exact
 --
--- What is reported of each ROC curve: up to three vertices, and the two areas.
+-- What is reported of each ROC curve: the two areas, and up to three vertices: `a` at the operating
+-- point, `b` at 95% specificity and `c` at 95% sensitivity.
 --
 -- A vertex is a box of false-positive rates (x0 to x1) and sensitivities (y0 to y1). One that is
 -- not reported is the whole square, which bounds nothing.
@@ -13,33 +14,30 @@ WITH vertices AS (
     FROM matrices ANTI JOIN rule_inconsistent_rates USING (matrix)
     WHERE n_on_positives + n_on_negatives > 0 AND positives > 0 AND negatives > 0
 ),
-parts AS (
-    FROM vertices
-    UNION ALL BY NAME
-    SELECT evaluation, metric, row, value_min, value_max, n_pos AS p, n_neg AS n
-    FROM exact
-    WHERE metric IN ('auroc', 'auprc')
+areas AS (
+    SELECT evaluation, metric, row, value_min, value_max, n_pos, n_neg FROM exact WHERE metric IN ('auroc', 'auprc')
 )
 SELECT
-    evaluation,
-    count(point) AS n_vertices,
-    {x0: 0::DOUBLE, x1: 1::DOUBLE, y0: 0::DOUBLE, y1: 1::DOUBLE} AS square,
-    coalesce(any_value(box) FILTER (point = 'operating'), square) AS operating,
-    coalesce(any_value(box) FILTER (point = '95spec'), square) AS at_95spec,
-    coalesce(any_value(box) FILTER (point = '95sens'), square) AS at_95sens,
-    coalesce(bool_or(youden), false) AS youden,
+    evaluation, model, cohort, finding, stratum,
+    list_count([at_a.point, at_b.point, at_c.point]) AS n_vertices,
+    coalesce(at_a.box, square) AS a, coalesce(at_b.box, square) AS b, coalesce(at_c.box, square) AS c,
+    coalesce(at_a.youden, false) AS youden,
     -- The least false-positive rate that misses 95% specificity.
-    coalesce(min(coalesce((n // 20 + 1) / n, 0.05)) FILTER (point = '95spec'), 0) AS past_95spec,
+    if(at_b.point IS NULL, 0, coalesce((at_b.n // 20 + 1) / at_b.n, 0.05)) AS past_95spec,
     -- The sensitivity up to which 95% is not reached.
-    coalesce(min(coalesce((p - p // 20 - 1) / p, 0.95)) FILTER (point = '95sens'), 1) AS short_of_95sens,
-    coalesce(bool_and(p IS NOT NULL) FILTER (point IS NOT NULL), true) AS whole_positives,
-    min(row) FILTER (metric = 'auroc') AS auroc_row,
-    min(value_min) FILTER (metric = 'auroc') AS auroc_min,
-    min(value_max) FILTER (metric = 'auroc') AS auroc_max,
-    min(row) FILTER (metric = 'auprc') AS auprc_row,
-    min(value_min) FILTER (metric = 'auprc') AS auprc_min,
-    min(value_max) FILTER (metric = 'auprc') AS auprc_max,
-    min(p) FILTER (metric = 'auprc') AS n_pos,
-    min(n) FILTER (metric = 'auprc') AS n_neg
-FROM parts
-GROUP BY evaluation
+    if(at_c.point IS NULL, 1, coalesce((at_c.p - at_c.p // 20 - 1) / at_c.p, 0.95)) AS short_of_95sens,
+    list_count([at_a.p, at_b.p, at_c.p]) = n_vertices AS whole_positives,
+    roc.row AS auroc_row, roc.value_min AS auroc_min, roc.value_max AS auroc_max,
+    pr.row AS auprc_row, pr.value_min AS auprc_min, pr.value_max AS auprc_max, pr.n_pos, pr.n_neg
+FROM (
+    SELECT
+        evaluation, model, cohort, finding, stratum,
+        {x0: 0::DOUBLE, x1: 1::DOUBLE, y0: 0::DOUBLE, y1: 1::DOUBLE} AS square
+    FROM reported
+    WHERE row = evaluation
+)
+LEFT JOIN (FROM vertices WHERE point = 'operating') AS at_a USING (evaluation)
+LEFT JOIN (FROM vertices WHERE point = '95spec') AS at_b USING (evaluation)
+LEFT JOIN (FROM vertices WHERE point = '95sens') AS at_c USING (evaluation)
+LEFT JOIN (FROM areas WHERE metric = 'auroc') AS roc USING (evaluation)
+LEFT JOIN (FROM areas WHERE metric = 'auprc') AS pr USING (evaluation)
