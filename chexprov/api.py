@@ -202,7 +202,7 @@ class Project:
             outputs = make_outputs(self.tables, self.origins)
         write_folder(folder, outputs)
         with without_notices():
-            return _open_build(folder, self.tables["registry"])
+            return _open_build(Build(folder, outputs), self.tables["registry"])
 
 
 def _require(report: Report) -> None:
@@ -245,7 +245,7 @@ def load(
             raise InputError(str(path), f"this folder holds no {PROJECT_FILE} and no build; {cure}")
         path = found
     if path.name == MANIFEST:
-        return _open_build(path.parent, registry)
+        return _open_build(Build(path.parent), registry)
     files = Files(path.parent)
     origin = Origin(path.name, files.text(path.name))
     return open_project(parse_settings(origin), origin, files, registry)
@@ -257,8 +257,7 @@ def _open_table(name: str, files: Files, encoding: str | None, registry: Registr
     return open_project(settings, origin, files, registry)
 
 
-def _open_build(folder: Path, registry: Registry) -> Project:
-    build = Build(folder)
+def _open_build(build: Build, registry: Registry) -> Project:
     build.manifest.predicate.mention_withheld()
     return Project(make_runner(registry, {}, *stored_steps(build)), Path(), build)
 

@@ -14,10 +14,8 @@ from importlib.resources import files
 import duckdb
 import polars as pl
 
+from chexprov import limits
 from chexprov.errors import UsageError
-
-MEMORY_LIMIT = "4GB"
-TIME_LIMIT_SECONDS = 300
 
 _NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'", re.DOTALL)
 _TABLE_POSITION = re.compile(
@@ -66,8 +64,8 @@ def _connection() -> duckdb.DuckDBPyConnection:
             "python_enable_replacements": False,
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-            "memory_limit": MEMORY_LIMIT,
-            "max_execution_time": TIME_LIMIT_SECONDS * 1000,
+            "memory_limit": f"{limits.QUERY_BYTES.most}B",
+            "max_execution_time": limits.QUERY_SECONDS.most * 1000,
             "temp_directory": "",
         }
     )
@@ -82,8 +80,11 @@ class Session:
     def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
         self._cursor = cursor
 
-    def select(self, sql: str, *, with_views: bool = False) -> pl.DataFrame:
-        """The result of one query. `with_views` lets `CREATE TEMP VIEW` statements precede it."""
+    def select(self, sql: str, *, with_views: bool = False, bounded: bool = False) -> pl.DataFrame:
+        """The result of one query. `with_views` lets `CREATE TEMP VIEW` statements precede it.
+
+        A user's query is `bounded`: its rows are counted, since they leave DuckDB's limit on memory.
+        """
         statements = self._cursor.extract_statements(sql)
         while with_views and len(statements) > 1 and statements[0].type == duckdb.StatementType.CREATE:
             self._cursor.execute(statements.pop(0))
@@ -101,7 +102,9 @@ class Session:
                     for name, kind in zip(relation.columns, types, strict=True)
                 )
             )
-        return pl.DataFrame(relation)
+        rows = pl.DataFrame(relation.limit(limits.QUERY_ROWS.most + 1) if bounded else relation)
+        limits.QUERY_ROWS.check(rows.height * bounded, QueryError)
+        return rows
 
     def count(self, table: str) -> int:
         return int(self._cursor.execute(f"SELECT count(*) FROM {quoted(table)}").fetchall()[0][0])
@@ -117,12 +120,14 @@ def session(frames: Frames) -> Iterator[Session]:
             cursor.execute("BEGIN TRANSACTION READ ONLY")  # a SELECT can hide a DELETE in its WITH
             yield Session(cursor)
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
-            raise QueryError(str(error).strip()) from error
+            passed = {"Out of Memory": limits.QUERY_BYTES, "maximum execution time": limits.QUERY_SECONDS}
+            limit = next((limit for words, limit in passed.items() if words in str(error)), None)
+            raise QueryError(f"the query was stopped: {limit}" if limit else str(error).strip()) from error
 
 
-def query(sql: str, frames: Frames) -> pl.DataFrame:
+def query(sql: str, frames: Frames, *, bounded: bool = False) -> pl.DataFrame:
     with session(frames) as transaction:
-        return transaction.select(sql)
+        return transaction.select(sql, bounded=bounded)
 
 
 def holds(condition: str, rows: pl.DataFrame, name: str, others: Frames) -> pl.Series:

@@ -141,7 +141,7 @@ class Runner:
         """One read-only query over the tables. Nothing is bootstrapped unless it can show."""
         try:
             frames = self.frames_for(sql, intervals=bool(_RENAMES_COLUMNS.search(sql)))
-            rows = database.query(sql, frames)
+            rows = database.query(sql, frames, bounded=True)
             if (
                 frames.keys() & ESTIMATED
                 and not cites_intervals(sql)

@@ -13,6 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from typer.main import get_command
 
+import chexprov.limits
 from chexprov.cli.commands import app
 from chexprov.config.catalog import Cohort, Finding, Model, Reference
 from chexprov.config.project import (
@@ -157,6 +158,19 @@ def tables() -> Iterator[str]:
         yield from (f"## {name}", inspect.getdoc(model), table(["Column", "Type", "Meaning"], rows))
 
 
+def limits() -> Iterator[str]:
+    yield "# Limits"
+    yield (
+        "Past one of these, a command exits with 2 and names it. Those of files are checked before "
+        "they are read. They guard against accidents, and are no promise that less will fit: a file takes "
+        "about fifteen times the size of its text in memory. [Measurements](../measurements.md) has examples."
+    )
+    found = [limit for limit in vars(chexprov.limits).values() if isinstance(limit, chexprov.limits.Limit)]
+    yield table(
+        ["At most", "Of", "Past it"], [[f"{limit.most:,}", limit.what, limit.cure] for limit in found]
+    )
+
+
 def commands() -> Iterator[str]:
     yield "# Commands"
 
@@ -172,7 +186,7 @@ def commands() -> Iterator[str]:
 def generated() -> dict[Path, str]:
     pages = {
         ROOT / f"docs/reference/{page.__name__}.md": "\n\n".join([NOTE, *page()])
-        for page in (commands, keys, metrics, rules, tables)
+        for page in (commands, keys, limits, metrics, rules, tables)
     }
     schemas = {
         ROOT / f"schemas/chexprov_schemas/{name}.schema.json": json.dumps(

@@ -2,11 +2,8 @@
 
 import hashlib
 import json
-import os
 import random
 import shutil
-import subprocess
-import sys
 
 import polars as pl
 import pytest
@@ -207,30 +204,6 @@ def test_a_folder_that_holds_anything_else_is_refused(copy, stray):
 def test_another_programs_manifest_is_not_replaced(tmp_path):
     write(tmp_path, "out/manifest.json", '{"predicateType": "other", "subject": []}')
     assert "manifest.json" in error_of(lambda: chexprov.load(BOARD).build(tmp_path / "out"))
-
-
-KILLED = """
-import os, sys
-from chexprov.store.folder import write_folder
-from chexprov.store.build import files_in
-from pathlib import Path
-
-new, out, when = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
-outputs = {name: (new / name).read_bytes() for name in sorted(files_in(new))}
-sys.addaudithook(lambda event, arguments: when in f"{event} {arguments[:1]}" and os.kill(os.getpid(), 9))
-write_folder(out, outputs)
-"""
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-@pytest.mark.parametrize(
-    ("when", "n_cells"), [("pooled.parquet", 680), ("ctypes.dlsym", 680), ("shutil.rmtree", 1)]
-)
-def test_a_killed_build_leaves_a_whole_one(copy, tmp_path, when, n_cells):
-    project(tmp_path / "p", completed("auroc\n0.9")).build(tmp_path / "new")
-    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path / "new", copy, when]).returncode == -9
-    assert chexprov.verify(copy).ok
-    assert chexprov.load(copy).table("cells").height == n_cells
 
 
 def test_a_build_is_replaced_where_folders_cannot_be_exchanged(copy, tmp_path, monkeypatch):

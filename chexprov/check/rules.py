@@ -31,7 +31,7 @@ def run_rule(rule: Rule, package: Package, frames: database.Frames) -> tuple[pl.
     """The rows that the rule returns, for other queries to read, and its outcome."""
     try:
         with database.session(frames) as transaction:
-            rows = transaction.select(rule.sql, with_views=True)
+            rows = transaction.select(rule.sql, with_views=True, bounded=True)
             if _DECLARES_CHECKED.search(rule.sql):
                 checked = transaction.count("checked")
             else:

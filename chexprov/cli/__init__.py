@@ -8,7 +8,6 @@ import logging
 import sys
 from typing import NoReturn
 
-from chexprov.cli.commands import app
 from chexprov.cli.startup import prepare
 from chexprov.cli.terminal import Notices, complain
 from chexprov.errors import ChexprovError
@@ -16,14 +15,13 @@ from chexprov.errors import ChexprovError
 
 def run(arguments: list[str]) -> int:
     """Runs one command. Returns 0 if it holds, 1 if the data failed, and 2 if it could not run."""
+    from chexprov.cli.commands import app  # after `prepare`
+
     debug = "--debug" in arguments
     log, handler = logging.getLogger("chexprov"), Notices()
     log.addHandler(handler)
     try:
-        try:
-            app([argument for argument in arguments if argument != "--debug"], prog_name="chexprov")
-        finally:
-            sys.stdout.flush()
+        app([argument for argument in arguments if argument != "--debug"], prog_name="chexprov")
     except SystemExit as stop:
         return int(stop.code or 0)
     except BrokenPipeError:
@@ -35,14 +33,19 @@ def run(arguments: list[str]) -> int:
             import traceback
 
             traceback.print_exc()
-        expected = isinstance(error, ChexprovError | OSError)
-        complain(
-            str(error) if expected else f"unexpected {type(error).__name__}: {error}; --debug shows where"
-        )
+        complain(_explained(error))
         return 2
     finally:
         log.removeHandler(handler)
     return 0
+
+
+def _explained(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "there is not enough memory; split the largest file, or use a larger machine"
+    if isinstance(error, ChexprovError | OSError):
+        return str(error)
+    return f"unexpected {type(error).__name__}: {error}; --debug shows where"
 
 
 def main() -> NoReturn:

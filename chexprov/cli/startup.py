@@ -1,7 +1,9 @@
-"""What a process of its own may do to start sooner. The Python API does none of it."""
+"""What a process of its own may do to start sooner and to stop at once. The Python API does none of it."""
 
 import gc
 import io
+import os
+import signal
 import sys
 
 
@@ -17,7 +19,18 @@ class _NoExtrasForPandera:
                 raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
+def _stop(number: int, frame: object) -> None:
+    """Waits for no query or thread. That is safe, since a build takes its place in one step."""
+    if os.isatty(2):
+        os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
+    os._exit(128 + number)
+
+
 def prepare() -> None:
+    signal.signal(signal.SIGINT, _stop)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed
+            setattr(sys, name, io.StringIO())
     gc.disable()  # a command is short, and collecting would only walk the libraries' modules
     sys.meta_path.insert(0, _NoExtrasForPandera())
     for stream in (sys.stdout, sys.stderr):

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from contextlib import suppress
 from typing import TextIO
 
 from chexprov.names import printable
@@ -19,19 +20,28 @@ def styled(text: str, style: str, stream: TextIO | None = None) -> str:
     return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if wanted else text
 
 
+def _print(text: str, stream: TextIO) -> None:
+    """A stream that fails is put out of use, since Python would try it again on its way out."""
+    try:
+        print(text, file=stream, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
+
+
 def emit(text: str) -> None:
     """Prints a result. If the reader has gone, as `head` does, the exit code still tells the verdict."""
-    try:
-        print(text, flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    with suppress(BrokenPipeError):
+        _print(text, sys.stdout)
 
 
 def complain(message: str) -> None:
-    first, *rest = map(printable, message.split("\n"))
-    print(styled("error:", "error", sys.stderr), "\n  | ".join([first, *rest]), file=sys.stderr)
+    lines = "\n  | ".join(map(printable, message.split("\n")))
+    with suppress(OSError):
+        _print(f"{styled('error:', 'error', sys.stderr)} {lines}", sys.stderr)
 
 
 class Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(styled("notice: " + printable(record.getMessage()), "faint", sys.stderr), file=sys.stderr)
+        with suppress(OSError):
+            _print(styled("notice: " + printable(record.getMessage()), "faint", sys.stderr), sys.stderr)

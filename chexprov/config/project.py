@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from chexprov import limits
 from chexprov.config.base import Count, Printed, Section, Text
 from chexprov.config.catalog import Catalog
 from chexprov.config.source import IDS, Source
@@ -33,7 +34,7 @@ class Evaluation(Section):
     metrics: list[Text] | None = None
     """The metrics to compute from scores; by default CheXboard's eight, `brier`, `nll` and `ece`, and
     the five of localisation. Any that results, claims, comparisons or figures name are added."""
-    replicates: Annotated[int, Field(ge=0, le=100_000)] = 1000
+    replicates: Annotated[int, Field(ge=0, le=limits.REPLICATES.most)] = 1000
     """Bootstrap replicates. With 0, computed cells have no intervals."""
     seed: Count = 0
     """The seed of the bootstrap."""

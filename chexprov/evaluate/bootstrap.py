@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
+from chexprov import limits
 from chexprov.config.project import Settings
 from chexprov.errors import UsageError
 from chexprov.evaluate.cohort import Images
@@ -55,6 +56,7 @@ class Bootstrap:
     def weights_of(self, cohort: str, patients: pl.Series) -> Weights | None:
         if not (replicates := self._settings.replicates):
             return None
+        limits.WEIGHTS.check(len(patients) * replicates, lambda cause: UsageError(f"{cohort}: {cause}"))
         from chexprov.stats.poisson import Poisson  # numba
 
         return Poisson(patients, cohort=key(cohort), seed=self._settings.seed, replicates=replicates)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from chexprov import limits
 from chexprov.config.project import Settings
 from chexprov.errors import InputError, counted, listing, notice, place
 from chexprov.evaluate.cohort import Detected, Images, Mask
@@ -53,7 +54,11 @@ def regions_of(lesions: list[Shape], detections: list[Shape]) -> tuple[Regions, 
             f"this mask is {sizes[0]}, and that of the same image at {place(masks[0].file, masks[0].line)}"
         )
         raise InputError(other.file, f"{cause} is {sizes[1]}; resize one", line=other.line)
-    return Regions.joined([s.regions for s in lesions]), Regions.joined([s.regions for s in detections])
+    own, theirs = (Regions.joined([shape.regions for shape in shapes]) for shapes in (lesions, detections))
+    first = (*lesions, *detections)[0]
+    pairs = len(own.scores) * (len(own.scores) + len(theirs.scores))
+    limits.REGIONS.check(pairs, lambda cause: InputError(first.file, cause, line=first.line))
+    return own, theirs
 
 
 def localise(

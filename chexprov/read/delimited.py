@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from chexprov import limits
 from chexprov.errors import counted, listing, notice
 from chexprov.names import tidy
 from chexprov.read.table import HEADER_ROWS, LINE, Request, Table, column
@@ -27,6 +28,10 @@ class _Row(NamedTuple):
 def read_delimited(text: str, request: Request) -> Table:
     source = request.source
     lines = [line[0] for line in islice(re.finditer(r"(?m)^.*", text), source.skip + HEADER_ROWS)]
+    for mark in source.separator or SEPARATORS:  # before each line is parsed several times over
+        limits.COLUMNS.check(
+            max((line.count(mark) for line in lines if '"' not in line), default=0), request.error
+        )
     rows = [row for mark in source.separator or SEPARATORS for row in _rows(lines, mark, source.skip)]
     if not rows:
         return Table([], pl.DataFrame())
@@ -36,6 +41,7 @@ def read_delimited(text: str, request: Request) -> Table:
     else:
         first = rows[request.header_among([row.fields for row in rows])]
         table, start = Table(list(map(tidy, first.fields)), pl.DataFrame(), first.start + 1), first.end
+    limits.COLUMNS.check(len(table.headers), request.error)
     if not any(table.headers) or request.missing(table.headers):
         return table
     body = text[sum(map(len, lines[:start])) + start :]
@@ -65,13 +71,19 @@ def _body(text: str, separator: str, table: Table, lines_above: int, request: Re
         text = pl.Series([text]).str.replace_all(quoted, "$1$2")[0]  # polars allows no space around quotes
         bare = pl.Series([text]).str.replace_all(quoted, "${1}_")[0].encode()
     data, width = text.encode(), len(table.headers)
-    if bare is None and (plain := _if_even(data, separator, width, lines_above)) is not None:
+    limits.check_shape(n_lines := data.count(b"\n"), width, request.error)
+    if (
+        bare is None
+        and (plain := _if_even(data, separator, width, range(lines_above + 1, lines_above + n_lines + 1)))
+        is not None
+    ):
         return plain
     records = _records(data, bare, separator, lines_above)
     stray = records.filter(pl.col("bare").str.contains('"', literal=True))[LINE]
     if len(stray) and text.count('"') % 2:
         raise request.error(f"a quote is not closed; {_QUOTES_CURE}", stray[0])
     most = max(width, records.select(pl.col("fields").max()).item())
+    limits.check_shape(records.height, most, request.error)
     try:
         rows = records.hstack(_fields(data, separator, most))
     except pl.exceptions.PolarsError as error:
@@ -85,15 +97,13 @@ def _fields(data: bytes, separator: str, width: int) -> pl.DataFrame:
     return pl.read_csv(data, has_header=False, separator=separator, schema=schema, missing_columns="insert")
 
 
-def _if_even(data: bytes, separator: str, width: int, lines_above: int) -> pl.DataFrame | None:
+def _if_even(data: bytes, separator: str, width: int, lines: range) -> pl.DataFrame | None:
     """The rows of text without quotes, if all have one length: none is longer, and the sum fits."""
-    if data.count(separator.encode()) != (n_lines := data.count(b"\n")) * (width - 1) or width < 2:
+    if data.count(separator.encode()) != len(lines) * (width - 1) or width < 2:
         return None
     try:
         rows = _fields(data, separator, width)
-        return rows.insert_column(
-            0, pl.int_range(lines_above + 1, lines_above + n_lines + 1, eager=True).alias(LINE)
-        )
+        return rows.insert_column(0, pl.Series(LINE, lines))
     except pl.exceptions.PolarsError:
         return None
 

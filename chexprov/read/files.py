@@ -5,10 +5,12 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
+from chexprov import limits
 from chexprov.config.source import PLACEHOLDER
 from chexprov.errors import InputError, nearest
 from chexprov.store.manifest import MANIFEST
@@ -30,6 +32,13 @@ class Input:
 
 def _with_lf(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _bytes_of(path: Path, name: str) -> bytes:
+    if path.is_char_device():
+        raise InputError(name, "this is a device; give a file")
+    limits.BYTES.check(path.stat().st_size, partial(InputError, name))
+    return path.read_bytes()
 
 
 def decode(data: bytes, name: str, encoding: str = "utf-8", *, cure: str = "save it as UTF-8") -> str:
@@ -73,7 +82,7 @@ class Files:
         """A file's bytes. `shown` stands for its name, where that must not be told."""
         name = self.name(path)
         try:
-            data = self._held[name] if name in self._held else (self.root / path).read_bytes()
+            data = self._held[name] if name in self._held else _bytes_of(self.root / path, shown or name)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             hint = self.hint(path) if shown in (None, name) else ""

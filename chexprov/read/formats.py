@@ -1,9 +1,11 @@
 """Chooses a file's reader by its extension. Whatever is not listed is delimited text."""
 
 import gzip
+import io
 import zlib
 from pathlib import PurePosixPath
 
+from chexprov import limits
 from chexprov.read.delimited import read_delimited
 from chexprov.read.files import decode
 from chexprov.read.records import read_json, read_json_lines, read_parquet
@@ -22,7 +24,7 @@ def read_table(data: bytes, request: Request) -> Table:
     if name.suffix == ".gz":
         name = name.with_suffix("")
         try:
-            data = gzip.decompress(data)
+            data = _unpacked(data, request)
         except (OSError, EOFError, zlib.error) as error:
             raise request.error(f"this is no whole gzip file ({error}); compress it again") from error
     if not data or data.isspace():
@@ -37,6 +39,8 @@ def read_table(data: bytes, request: Request) -> Table:
 
         return read_workbook(data, request)
 
+    if len(data) > limits.ROWS.most:
+        limits.ROWS.check(data.count(b"\n") or data.count(b"\r"), request.error)
     text = decode(data, request.name, request.source.encoding, cure=_ENCODING_CURE)
     if name.suffix in _MARKDOWN:
         from chexprov.read.markdown import read_markdown
@@ -44,3 +48,11 @@ def read_table(data: bytes, request: Request) -> Table:
         return read_markdown(text, request)
     readers = {".jsonl": read_json_lines, ".ndjson": read_json_lines, ".json": read_json}
     return readers.get(name.suffix, read_delimited)(text, request)
+
+
+def _unpacked(data: bytes, request: Request) -> bytes:
+    """It is measured first, without being kept."""
+    with gzip.open(io.BytesIO(data)) as file:
+        while file.read(2**22):
+            limits.BYTES.check(file.tell(), request.error)
+    return gzip.decompress(data)

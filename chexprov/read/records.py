@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from chexprov import limits
 from chexprov.errors import InputError
 from chexprov.names import tidy
 from chexprov.read.table import LINE, Request, Table, as_text, column
@@ -18,7 +19,9 @@ from chexprov.read.table import LINE, Request, Table, as_text, column
 
 def read_parquet(data: bytes, request: Request) -> Table:
     try:
-        frame = pl.read_parquet(io.BytesIO(data))
+        scan = pl.scan_parquet(io.BytesIO(data))
+        limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), request.error)
+        frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise request.error(f"this is no readable Parquet file ({error}); write it again") from error
     return _table(frame, pl.int_range(1, frame.height + 1, eager=True))
@@ -82,6 +85,7 @@ def _of_objects(rows: Mapping[int, Any], request: Request) -> Table:
         if not isinstance(row, dict):
             raise request.error('each row must be one object, such as {"model": "a", "value": 0.9}', line)
     names = dict.fromkeys(name for row in rows.values() for name in row)
+    limits.check_shape(len(rows), len(names), request.error)
     columns = (_series(name, [row.get(name) for row in rows.values()]) for name in names)
     return _table(columns, pl.Series(list(rows), dtype=pl.Int64))
 

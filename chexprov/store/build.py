@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,11 +26,12 @@ class Damaged(InputError):
 
 
 class Build:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, written: Mapping[str, bytes] | None = None) -> None:
+        """A build that was just `written` answers from those bytes, even if another replaces it."""
+        self.folder, self._written = folder, written
         name = str(folder / MANIFEST)
         try:
-            self.manifest_bytes = (folder / MANIFEST).read_bytes()
+            self.manifest_bytes = self._bytes(MANIFEST)
         except OSError as error:
             cause = f"cannot be read: {error.strerror}; give the folder that `chexprov build --out` wrote"
             raise (Damaged if (folder / "tables").is_dir() else InputError)(name, cause) from error
@@ -43,9 +44,12 @@ class Build:
             raise Damaged(name, "has changed since it was written; build again")
         self.digests = {subject.name: subject.digest.sha256 for subject in self.manifest.subject}
 
+    def _bytes(self, name: str) -> bytes:
+        return self._written[name] if self._written else (self.folder / name).read_bytes()
+
     def read(self, name: str) -> bytes:
         try:
-            data = (self.folder / name).read_bytes()
+            data = self._bytes(name)
         except OSError as error:
             raise Damaged(str(self.folder / name), f"is missing ({error.strerror}); build again") from error
         if hashlib.sha256(data).hexdigest() != self.digests.get(name):

@@ -7,7 +7,8 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from chexprov.errors import UsageError, listing
@@ -21,6 +22,25 @@ _AT_FDCWD, _EXCHANGE = -100, 2
 
 def require_replaceable(folder: Path) -> None:
     """Refuses a folder that holds anything but an earlier build."""
+    if folder.exists():
+        with _in_turn(folder.resolve().parent):
+            _require_only_a_build(folder)
+
+
+@contextmanager
+def _in_turn(parent: Path) -> Iterator[None]:
+    """Lets one build at a time look at a folder and replace it, where the system locks folders."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                stack.callback(os.close, descriptor := os.open(parent, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+def _require_only_a_build(folder: Path) -> None:
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -56,15 +76,17 @@ def write_folder(folder: Path, outputs: Mapping[str, bytes]) -> None:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
-            require_replaceable(folder)
-            _swap(fresh, target)
+            with _in_turn(target.parent):
+                _require_only_a_build(folder)
+                _swap(fresh, target)
     except OSError as error:
         raise UsageError(
             f"cannot write {folder}: {error.strerror}; any earlier build there is whole"
         ) from error
     for left in target.parent.iterdir():  # by a build that was killed
-        if left.name.startswith(prefix) and time.time() - left.stat().st_mtime > _STALE_SECONDS:
-            shutil.rmtree(left, ignore_errors=True)
+        with suppress(OSError):
+            if left.name.startswith(prefix) and time.time() - left.stat().st_mtime > _STALE_SECONDS:
+                shutil.rmtree(left)
 
 
 def _swap(fresh: Path, target: Path) -> None:

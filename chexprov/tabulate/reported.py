@@ -58,6 +58,10 @@ def _with_evaluations(rows: pl.DataFrame) -> pl.DataFrame:
     """Numbers the sets of values that must fit one ROC curve. Other counts mean other images."""
     first, counts = pl.col("row").min(), pl.col("n_pos", "n_neg")
     rows = rows.with_columns(evaluation=first.over("model", "cohort", "finding", "stratum"))
+    if rows.select(
+        pl.all_horizontal(n.eq_missing(n.gather("evaluation")).all() for n in map(pl.col, ("n_pos", "n_neg")))
+    ).item():
+        return rows
     differ = rows.select(pl.any_horizontal((counts.min() != counts.max()).over("evaluation"))).to_series()
     if differ.any():
         apart = pl.when(differ).then(first.over("evaluation", "n_pos", "n_neg")).otherwise("evaluation")

@@ -11,7 +11,7 @@
 -- Passes:
 --   model,cohort,finding,metric,value,n_pos
 --   A,NIH,Edema,auroc,91% (88-94),"1,250"
-CREATE TEMP VIEW checked AS SELECT file FROM reported UNION ALL SELECT file FROM sources;
+CREATE TEMP VIEW checked AS SELECT 1 FROM reported UNION ALL SELECT 1 FROM sources;
 
 SELECT
     sole(model) AS model, sole(cohort) AS cohort, sole(finding) AS finding,

@@ -11,7 +11,7 @@
 --   model,cohort,finding,metric,value
 --   A,NIH,Edema,auroc,0.91
 --   A,NIH,Mass,auroc,
-CREATE TEMP VIEW checked AS SELECT file FROM reported UNION ALL SELECT file FROM sources;
+CREATE TEMP VIEW checked AS SELECT 1 FROM reported UNION ALL SELECT 1 FROM sources;
 
 SELECT
     sole(model) AS model, sole(cohort) AS cohort, sole(finding) AS finding,

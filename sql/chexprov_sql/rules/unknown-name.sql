@@ -17,6 +17,9 @@ SELECT row, model, cohort, finding, metric, stratum, is_mean, file, line FROM re
 UNION ALL
 SELECT row, model, cohort, finding, metric, stratum, false, file, line FROM cells WHERE text IS NULL;
 
+CREATE TEMP TABLE odd_metrics AS FROM checked ANTI JOIN metrics ON metrics.name = metric;
+CREATE TEMP TABLE closing AS SELECT closed FROM settings WHERE closed;
+
 WITH known AS (
     SELECT 'metric' AS kind, name, true AS declared FROM metrics
     UNION ALL SELECT 'model', name, declared FROM models
@@ -24,10 +27,10 @@ WITH known AS (
     UNION ALL SELECT 'finding', name, declared FROM findings
 ),
 uses AS (
-    SELECT 'metric' AS kind, metric AS name, checked.* FROM checked ANTI JOIN metrics ON metrics.name = metric
+    SELECT 'metric' AS kind, metric AS name, * FROM odd_metrics
     UNION ALL
-    SELECT unnest(['model', 'cohort', 'finding']), unnest([model, cohort, if(is_mean, NULL, finding)]), *
-    FROM (FROM checked WHERE (SELECT closed FROM settings))
+    SELECT unnest(['model', 'cohort', 'finding']), unnest([model, cohort, if(is_mean, NULL, finding)]), checked.*
+    FROM checked, closing
 ),
 unknown AS (
     SELECT

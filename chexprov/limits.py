@@ -1,0 +1,42 @@
+"""How much is too much. Each limit is checked before the memory or time that it guards is spent."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Limit(NamedTuple):
+    most: int
+    what: str
+    cure: str
+
+    def __str__(self) -> str:
+        return f"the limit is {self.most:,} {self.what}; {self.cure}"
+
+    def check(self, amount: int, error: Callable[[str], Exception]) -> None:
+        if amount > self.most:
+            raise error(f"this is too much: {self}")
+
+
+_SPLIT = "split it into files, and put {model} or {cohort} in its `path`"
+
+BYTES = Limit(2**31, "bytes in one file, also once it is unpacked", _SPLIT)
+ROWS = Limit(50_000_000, "rows in one file", _SPLIT)
+COLUMNS = Limit(
+    20_000, "columns in one file", "see that the separator is right, or write a row for each value"
+)
+FIELDS = Limit(
+    250_000_000, "rows × columns in one file", f"clear any stray cells far from the table, or {_SPLIT}"
+)
+REGIONS = Limit(5_000_000, "lesions × all regions of one image", "remove the specks from its masks")
+REPLICATES = Limit(100_000, "replicates", "use fewer")
+WEIGHTS = Limit(4_000_000_000, "patients × replicates in one cohort", "lower `replicates` under [evaluation]")
+QUERY_ROWS = Limit(20_000_000, "rows from one query", "aggregate them, or add a LIMIT")
+QUERY_SECONDS = Limit(
+    300, "seconds for one query", "look for a join without a condition, or an endless recursion"
+)
+QUERY_BYTES = Limit(4 * 10**9, "bytes of memory for one query", "look for a join without a condition")
+
+
+def check_shape(rows: int, columns: int, error: Callable[[str], Exception]) -> None:
+    for limit, amount in ((COLUMNS, columns), (ROWS, rows), (FIELDS, rows * columns)):
+        limit.check(amount, error)
