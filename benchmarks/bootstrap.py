@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,9 +23,14 @@ import chexprov
 from chexprov.stats.measure import measure
 from chexprov.stats.poisson import Poisson
 from simulate_scores import write_project
-from speed import seconds
 
 PEERS = Path(__file__).with_name("peers")
+
+
+def seconds(action) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
 
 
 def process(*command, **environment):
@@ -38,9 +44,6 @@ def whole_processes(path: Path, folder: Path, runs: int) -> dict[str, float]:
         "all cells with intervals": lambda: process(*every),
         "the same, compiling first": lambda: process(*every, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder)),
         "validate": lambda: process(ours, "validate", path),
-        "pool": lambda: process(ours, "pool", path),
-        "pool --interval bootstrap": lambda: process(ours, "pool", path, "--interval", "bootstrap"),
-        "build": lambda: process(ours, "build", path, "--out", folder / "build"),
     }
     rounds = [{name: seconds(action) for name, action in actions.items()} for _ in range(runs + 1)]
     return {name: statistics.median(times[name] for times in rounds[1:]) for name in actions}

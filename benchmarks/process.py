@@ -1,12 +1,18 @@
 """Times one process, and takes its peak memory."""
 
-import os
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
+
+# A child inherits its parent's peak, so a small process stands between the benchmark and the program.
+_STARTER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20)
+sys.exit(code)
+"""
 
 
 class Cost(NamedTuple):
@@ -19,14 +25,8 @@ class Cost(NamedTuple):
 
 def measured(program, *arguments) -> Cost:
     """`program` is a path, or the name of one beside this Python. It must succeed."""
-    with tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [Path(sys.executable).parent / program, *arguments], stdout=output, stderr=output
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, status
-        output.seek(0)
-        if status:
-            raise RuntimeError(output.read().decode()[-2000:])
-    return Cost(seconds, usage.ru_maxrss / 2**20)
+    command = [sys.executable, "-S", "-c", _STARTER, Path(sys.executable).parent / program, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-2000:])
+    return Cost(*map(float, done.stdout.split()))

@@ -1,12 +1,15 @@
-"""Whole-process times of each command on one table, beside the peers' in the same run.
+"""Times every command and its Python call on small, usual and tenfold inputs, beside the peers.
 
-python benchmarks/speed.py [TABLE] [--peers PYTHON] [--runs 7]
+python benchmarks/speed.py [--peers PYTHON] [--runs 3] [--seed N] [--sizes small usual tenfold] [--extremes]
 
-Without TABLE, a board of about 30,000 cells is simulated. PYTHON has the packages of
-benchmarks/peers/requirements.txt.
+Inputs are simulated from a fresh seed, which is printed. PYTHON has the packages of
+benchmarks/peers/requirements.txt. `--extremes` adds a million cells, and CheXboard from scores.
 """
 
 import argparse
+import json
+import logging
+import secrets
 import statistics
 import subprocess
 import sys
@@ -16,68 +19,158 @@ from pathlib import Path
 
 import polars as pl
 
-import chexprov
+from process import Cost, measured
 from simulate import board
+from simulate_board import write_board
+from simulate_scores import write_project
 
-PEERS = {
+PEERS = Path(__file__).with_name("peers").resolve()
+TABLE_PEERS = {
     "Great Expectations": "with_great_expectations.py",
     "pointblank + mlscorecheck": "with_pointblank.py",
 }
-COLUMNS = ("model", "cohort", "finding", "metric", "stratum", "value", "ci_low", "ci_high", "n_pos", "n_neg")
+# A table's cohorts, models and findings, of 32 cells each; and the images with scores.
+SIZES = {"small": ((2, 3, 4), 2_000), "usual": ((12, 10, 8), 22_000), "tenfold": ((30, 16, 20), 220_000)}
+QUERY, EVERY = "SELECT cohort, avg(value) FROM summary GROUP BY ALL", "SELECT * FROM cells"
 
 
-def seconds(action) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
-
-
-def actions(table: Path, peers: str | None) -> dict:
-    def process(*command):
-        return lambda: subprocess.run(command, check=True, capture_output=True)
-
-    def ours(*arguments):
-        return process(Path(sys.executable).with_name("chexprov"), *arguments)
-
-    out, query = table.with_name("build"), "SELECT cohort, avg(value) FROM summary GROUP BY ALL"
-    found = {
-        "--help": ours("--help"),
-        "validate": ours("validate", table),
-        "pool": ours("pool", table),
-        "sql": ours("sql", table, query),
-        "build": ours("build", table, "--out", out),
-        "trace": ours("trace", out, "ranking.svg"),
-        "verify": ours("verify", out),
-        "diff": ours("diff", out, table.with_name("earlier")),
-        "Python: load and validate": lambda: chexprov.load(table).validate(),
-        "Python: load and pool": lambda: chexprov.load(table).pool(),
+def of_any(path: Path, folder: Path) -> dict[str, tuple[list, str]]:
+    """Each command's arguments, and the same in Python."""
+    out, load = str(folder / "build"), f"chexprov.load({str(path)!r})"
+    return {
+        "validate": (["validate", path], f"{load}.validate()"),
+        "pool": (["pool", path], f"{load}.pool()"),
+        "compare": (["compare", path, "model-0", "model-1"], f"{load}.compare('model-0', 'model-1')"),
+        "sql": (["sql", path, QUERY], f"{load}.sql({QUERY!r})"),
+        "build": (["build", path, "--out", out], f"{load}.build({out!r})"),
     }
-    scripts = Path(__file__).with_name("peers")
-    return found | {name: process(peers, scripts / script, table) for name, script in PEERS.items() if peers}
+
+
+def of_table(path: Path, folder: Path) -> dict[str, tuple[list, str]]:
+    out, earlier, key = (str(folder / name) for name in ("build", "earlier", "key"))
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    pl.read_csv(path, infer_schema=False).filter(pl.col("cohort") != "cohort-0").write_csv(f"{earlier}.csv")
+    measured("chexprov", "build", f"{earlier}.csv", "--out", earlier)
+    return of_any(path, folder) | {
+        "sql on the build": (["sql", out, QUERY], f"chexprov.load({out!r}).sql({QUERY!r})"),
+        "trace": (["trace", out, "ranking.svg"], f"chexprov.trace({out!r}, 'ranking.svg')"),
+        "sign": (["sign", out, "--key", key], f"chexprov.sign({out!r}, {key!r})"),
+        "verify": (["verify", out], f"chexprov.verify({out!r})"),
+        "verify --recompute": (
+            ["verify", out, "--project", path, "--recompute"],
+            f"chexprov.verify({out!r}, project={str(path)!r}, recompute=True)",
+        ),
+        "diff": (["diff", earlier, out], f"chexprov.diff({earlier!r}, {out!r})"),
+        "init": (["init", path], ""),
+        "rules": (["rules"], ""),
+        "plugins check": (["plugins", "check"], "chexprov.check_plugins()"),
+        "--help": (["--help"], ""),
+    }
+
+
+def of_scores(path: Path, folder: Path) -> dict[str, tuple[list, str]]:
+    load = f"chexprov.load({str(path)!r})"
+    return of_any(path, folder) | {
+        "all cells with intervals": (["sql", path, EVERY, "--format", "csv"], f"{load}.table('cells')"),
+        "pool --interval bootstrap": (
+            ["pool", path, "--interval", "bootstrap"],
+            f"{load}.pool(interval='bootstrap')",
+        ),
+        "labels": (["labels", path], f"{load}.labels()"),
+    }
+
+
+def in_python(calls: list[str], runs: int) -> list[float | None]:
+    """In one process that has made each call before, as a notebook has."""
+    import chexprov
+
+    logging.disable()
+
+    def seconds(call: str) -> float:
+        start = time.perf_counter()
+        eval(call, {"chexprov": chexprov})
+        return time.perf_counter() - start
+
+    return [
+        statistics.median([seconds(call) for _ in range(runs + 1)][1:]) if call else None for call in calls
+    ]
+
+
+def report(
+    title: str, actions: dict[str, tuple[list, str]], peers: dict[str, list], base: str, runs: int
+) -> None:
+    """The commands and the peers take turns, so that a busy host slows them alike."""
+    commands = {name: ["chexprov", *arguments] for name, (arguments, _) in actions.items()} | peers
+    rounds = [{name: measured(*command) for name, command in commands.items()} for _ in range(runs)]
+    costs = {
+        name: Cost(*map(statistics.median, zip(*(found[name] for found in rounds), strict=True)))
+        for name in commands
+    }
+    request = json.dumps([[call for _, call in actions.values()], runs])
+    called = subprocess.run(
+        [sys.executable, __file__, "--in-python", request], capture_output=True, check=True
+    )
+    python = dict(zip(actions, json.loads(called.stdout), strict=True))
+    print(f"\n{title}\n{'':28}{'command':>9}{'peak':>11}{'Python':>10}")
+    for name, (seconds, gib) in costs.items():
+        more = (
+            f"{python[name]:8.2f} s"
+            if python.get(name)
+            else f"  {seconds / costs[base].seconds:.2f}× {base}" * (name in peers)
+        )
+        print(f"{name:28}{seconds:7.2f} s{gib:7.2f} GiB{more}", flush=True)
+
+
+def table(shape: tuple[int, int, int], folder: Path, seed: int) -> tuple[Path, str]:
+    rows = board(**dict(zip(("cohorts", "models", "findings"), shape, strict=True)), seed=seed)
+    folder.mkdir()
+    rows.write_csv(folder / "results.csv", float_precision=4)
+    return folder / "results.csv", f"{rows.height:,} reported cells"
+
+
+def main(options: argparse.Namespace, root: Path) -> None:
+    def peers(path: Path, names: list[str]) -> dict[str, list]:
+        return {name: [options.peers, PEERS / TABLE_PEERS[name], path] for name in names if options.peers}
+
+    print(f"seed {options.seed}; medians of {options.runs} runs")
+    measured("chexprov", "plugins", "check")  # compiles the kernel
+    for size in options.sizes:
+        shape, images = SIZES[size]
+        path, title = table(shape, root / size, options.seed)
+        report(
+            f"{size}: {title}",
+            of_table(path, path.parent),
+            peers(path, list(TABLE_PEERS)),
+            "validate",
+            options.runs,
+        )
+        path = write_project(root / size / "scores", images=images, models=4, findings=14, seed=options.seed)
+        title = f"{size}: about {images:,} images × 14 findings × 4 models"
+        report(title, of_scores(path, path), {}, "", options.runs)
+    if options.extremes:
+        path, title = table((40, 25, 32), root / "million", options.seed)
+        actions = of_any(path, path.parent)
+        report(title, {"validate": actions["validate"]}, peers(path, ["Great Expectations"]), "validate", 7)
+        print("build:", measured("chexprov", *actions["build"][0]))
+        for scale in (0.1, 0.3, 1):
+            path = write_board(root / f"board-{scale}", scale=scale, layout="wide", seed=options.seed)
+            print(
+                f"build of CheXboard from scores, at {scale:.0%}:",
+                measured("chexprov", "build", path, "--out", root / "out"),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?")
     parser.add_argument("--peers")
-    parser.add_argument("--runs", type=int, default=7)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "results.csv")
-        if options.table:
-            chexprov.load(options.table).table("cells").select(COLUMNS).write_csv(path)
-        else:
-            board(cohorts=12, models=10, findings=8, seed=options.seed).write_csv(path, float_precision=4)
-        earlier = Path(folder, "source", "results.csv")
-        earlier.parent.mkdir()
-        rows = pl.read_csv(path, infer_schema=False)
-        rows.filter(pl.col("cohort") != pl.col("cohort").first()).write_csv(earlier)
-        chexprov.load(earlier).build(Path(folder, "earlier"))
-        timed = actions(path, options.peers)
-        rounds = [{name: seconds(action) for name, action in timed.items()} for _ in range(options.runs + 1)]
-        print(f"{chexprov.load(path).table('cells').height:,} cells; median of {options.runs} runs after one")
-    medians = {name: statistics.median(times[name] for times in rounds[1:]) for name in timed}
-    for name, median in medians.items():
-        ratio = f"  {median / medians['validate']:.1f}× validate" if name in PEERS else ""
-        print(f"{name:28}{median:7.2f} s{ratio}")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
+    parser.add_argument("--sizes", nargs="*", choices=list(SIZES), default=list(SIZES))
+    parser.add_argument("--extremes", action="store_true")
+    parser.add_argument("--in-python", type=json.loads, help=argparse.SUPPRESS)
+    if (options := parser.parse_args()).in_python:
+        print(json.dumps(in_python(*options.in_python)))
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            main(options, Path(folder))

@@ -27,6 +27,7 @@ COLUMNS = Limit(
 FIELDS = Limit(
     250_000_000, "rows × columns in one file", f"clear any stray cells far from the table, or {_SPLIT}"
 )
+PLACEHOLDERS = Limit(5, "placeholders in the name of one file or folder", "take the rest apart with `derive`")
 REGIONS = Limit(5_000_000, "lesions × all regions of one image", "remove the specks from its masks")
 REPLICATES = Limit(100_000, "replicates", "use fewer")
 WEIGHTS = Limit(4_000_000_000, "patients × replicates in one cohort", "lower `replicates` under [evaluation]")

@@ -132,6 +132,7 @@ class Files:
 
 def _placeholders(pieces: list[str], name: str, pattern: str) -> dict[str, str]:
     """What one segment's placeholders match in a name. `pieces` are its literals and placeholders in turn."""
+    limits.PLACEHOLDERS.check(len(pieces) // 2, partial(InputError, pattern))
     first, last = (re.fullmatch(group.join(map(re.escape, pieces[::2])), name) for group in ("(.+?)", "(.+)"))
     if first and last and first.groups() != last.groups():
         raise InputError(

@@ -21,19 +21,18 @@ def parse_mask(text: str, score: float) -> tuple[Regions, tuple[int, int]]:
         mask = json.loads(text) if '"' in text[:4] else ast.literal_eval(text)
         (height, width), counts = map(int, mask["size"]), mask["counts"]
         counts = counts.encode("ascii") if isinstance(counts, str) else counts
-        lengths = _unpacked(counts) if isinstance(counts, bytes) else np.array(counts)
+        lengths = _unpacked(counts) if isinstance(counts, bytes) else np.array(counts, np.float64)
     except (TypeError, KeyError, SyntaxError, RecursionError, OverflowError, MemoryError) as error:
         raise ValueError from error
-    if not (
-        0 < height <= _LONGEST_SIDE
-        and 0 < width <= _LONGEST_SIDE
-        and lengths.dtype.kind == "i"
-        and lengths.ndim == 1
+    if not (0 < height <= _LONGEST_SIDE and 0 < width <= _LONGEST_SIDE and lengths.ndim == 1):
+        raise ValueError
+    if (
+        not ((lengths >= 0) & (lengths <= height * width)).all()
+        or (lengths % 1).any()
+        or lengths.sum() != height * width
     ):
         raise ValueError
-    if ((lengths < 0) | (lengths > height * width)).any() or lengths.sum() != height * width:
-        raise ValueError
-    ends = lengths.cumsum()
+    ends = lengths.cumsum().astype(np.intp)
     starts, ends = ends[:-1:2], ends[1::2]
     return _parts(starts[starts < ends], ends[starts < ends], height, score), (height, width)
 

@@ -54,7 +54,7 @@ def read_reads(project: Settings, origin: Origin, files: Files) -> Reads:
         kind,
         required=(*kind.required, "reader"),
         optional=(*kind.optional, "panel", "round"),
-        numbers={**kind.numbers, "round": _parse_rounds},
+        numbers={**kind.numbers, "round": tokens.parse_numbered},
     )
     notes, by_cohort = Notes(kind), defaultdict[str, list[tuple[pl.DataFrame, str]]](list)
     for number, source in enumerate(project.reads):
@@ -71,17 +71,13 @@ def read_reads(project: Settings, origin: Origin, files: Files) -> Reads:
     )
 
 
-def _parse_rounds(text: pl.Series) -> pl.Series:
-    return text.str.extract(r"^[^\d-]*(\d{1,9})(?:[.,]0)?\D*$").cast(pl.Int64)
-
-
 def _with_sitting(rows: pl.DataFrame, file: str) -> pl.DataFrame:
     rows = rows.with_columns(
         pl.lit(None, pl.String).alias(n) for n in ("panel", "round") if n not in rows.columns
     )
-    rounds = _parse_rounds(rows["round"])
-    if (odd := rows.filter(rounds.is_null() & ~rows["round"].str.contains(tokens.MISSING))).height:
-        cause = "the round is no whole number; write 1, 2, … or make it one with `derive`"
+    rounds = tokens.parse_numbered(rows["round"])
+    if (odd := rows.filter(rounds.is_null())).height and rows["round"].count():
+        cause = "the round is empty or no whole number; write 1, 2, … or make it one with `derive`"
         raise InputError(file, cause, line=odd[LINE][0])
     return rows.with_columns(rounds)
 
@@ -89,7 +85,7 @@ def _with_sitting(rows: pl.DataFrame, file: str) -> pl.DataFrame:
 def _cohort(name: str, pieces: Rows, declared: Cohort, notes: Notes) -> CohortReads:
     """Each sitting passes for an image, so that reads are parsed and checked as labels are.
 
-    Reads without a round come before those with one.
+    Reads of a file without rounds come before those with one.
     """
     every = pl.concat(rows.select(_SITTING) for rows, _ in pieces)
     panels = Spellings({}, every["panel"].drop_nulls().value_counts().rows())

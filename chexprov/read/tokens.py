@@ -15,6 +15,7 @@ _WORDS |= dict.fromkeys(("", "-", "na", "n/a", "nan"), BLANK)
 _QUOTED = re.compile(r"""(?:^|[\s,;|])(?:'([^']*)'|"([^"]*)")(?=$|[\s,;|])""")
 _AGE = r"(?i)^[>≥]?=? ?(?<number>-?[0-9]+(?:[.,][0-9]+)?(?:e[+-]?[0-9]+)?) ?"
 _AGE += r"(?:(?<unit>[ymwd])(?:rs?|ears?|o|os|onths?|ks?|eeks?|ays?)?)?\+?$"
+_NUMBERED = r"^(?:\p{L}[\p{L} _.#-]*)?([0-9]{1,9})(?:$|\p{L}*$|[\s.:)_-]+\p{L})"
 _PER_YEAR = {"y": 1.0, "m": 12.0, "w": 365.25 / 7, "d": 365.25}
 
 LABEL = rf"(?i)\d|^({'|'.join(word for word in _WORDS if len(word) > 1)}|y|n)$"
@@ -71,3 +72,12 @@ def parse_scores(text: pl.Series, percent: bool = False) -> pl.Series:
             rest, called.fill_null(parsed), default=numbers, return_dtype=pl.Float64
         )
     return numbers
+
+
+def parse_numbered(text: pl.Series) -> pl.Series:
+    """The whole number in `2`, `2.0`, `Round 2`, `2nd` or `2. I found it easy`; null for any other text."""
+    plain = text.str.normalize("NFKC")
+    number = plain.str.replace(",", ".").cast(pl.Float64, strict=False)
+    named = plain.str.extract(_NUMBERED).cast(pl.Float64).set(number.is_not_null(), None)
+    whole = number.set(~(number.is_between(0, 1e9) & (number % 1 == 0)).fill_null(False), None)
+    return whole.fill_null(named).cast(pl.Int64)

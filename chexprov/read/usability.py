@@ -40,7 +40,8 @@ class Answers:
 def _parse_ratings(text: pl.Series) -> pl.Series:
     """From `4`, `4.0`, `4 - Agree` or `Agree`."""
     words = {some: _WORDS.get(key(some)) for some in text.drop_nulls().unique()}
-    digits = text.str.extract(r"^([1-5])(?:[.,]0+)?(?:$|\W+[^\d\W])").cast(pl.Int64)
+    digits = tokens.parse_numbered(text)
+    digits = digits.set(~digits.is_between(1, 5).fill_null(False), None)
     return digits.fill_null(text.replace_strict(words, default=None, return_dtype=pl.Int64))
 
 
@@ -61,7 +62,7 @@ def read_usability(project: Settings, origin: Origin, files: Files) -> Answers:
             by = ["model"] * ("model" in part.rows.columns)
             for keys, rows in notes.groups(part.rows, part.file, by, ids=("reader", "item")):
                 about = {"model": keys[0] if keys else None, "file": part.file}
-                items = rows["item"].str.extract(r"^\D*(\d{1,3})(?:\.0)?(?:$|\D)").cast(pl.Int64)
+                items = tokens.parse_numbered(rows["item"])
                 ratings, known = _parse_ratings(rows["rating"]), items.is_between(1, ITEMS).fill_null(False)
                 odd = known & ratings.is_null() & ~rows["rating"].str.contains(tokens.MISSING)
                 notes.trouble("bad-type", rows[LINE].filter(~known), detail="item", **about)

@@ -1,7 +1,8 @@
 """Turns a column per finding, model or metric into a row per value."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import cache
 
 import polars as pl
 
@@ -18,19 +19,22 @@ def split_header(header: str, pattern: str, kind: Kind) -> dict[str, str] | None
     columns = [kind.ours(name) for name in pieces[1::2]]
     literals = [re.compile(_loosely(piece), re.IGNORECASE) for piece in pieces[::2]]
 
-    def ways(start: int, literals: list[re.Pattern[str]]) -> Iterator[list[str]]:
-        if not (match := literals[0].match(header, start)):
-            return
-        if len(literals) == 1:
-            yield from [[]] * (match.end() == len(header))
-            return
+    @cache  # or the time would double with each placeholder
+    def best(start: int, piece: int) -> tuple[int, tuple[str, ...]] | None:
+        """The known letters and the texts of the placeholders from one literal on."""
+        if not (match := literals[piece].match(header, start)):
+            return None
+        if piece == len(columns):
+            return (0, ()) if match.end() == len(header) else None
+        ways, is_known = [], kind.vocabulary.get(columns[piece])
         for end in range(match.end() + 1, len(header) + 1):
-            yield from ([header[match.end() : end], *rest] for rest in ways(end, literals[1:]))
+            if rest := best(end, piece + 1):
+                text = header[match.end() : end]
+                ways.append((rest[0] + len(text) * bool(is_known and is_known(text)), (text, *rest[1])))
+        return max(ways, key=lambda way: way[0], default=None)
 
-    def known(filled: dict[str, str]) -> int:
-        return sum(len(filled[name]) for name, has in kind.vocabulary.items() if has(filled.get(name, "")))
-
-    return max((dict(zip(columns, way, strict=True)) for way in ways(0, literals)), key=known, default=None)
+    found = best(0, 0)
+    return dict(zip(columns, found[1], strict=True)) if found else None
 
 
 def _loosely(literal: str) -> str:

@@ -1,0 +1,123 @@
+"""What each parser of ours must do with any text. As a script, atheris looks for exceptions.
+
+pip install atheris; python tests/parsers.py NAME -max_total_time=60
+
+Keep what it finds in tests/test_parsers.py.
+"""
+
+import csv
+import io
+import math
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+
+
+def values(text):
+    from chexprov.read.numbers import parse_counts, parse_printed
+    from chexprov.read.tokens import parse_scores
+
+    texts = pl.Series(text.split("\n"))
+    for written, row in zip(
+        texts, parse_printed(texts, texts.str.len_bytes() % 2 == 0).to_dicts(), strict=True
+    ):
+        for name in ("value", "ci_low", "ci_high"):
+            if row[name] is not None and math.isfinite(row[name]) and row[f"{name}_unit"] is not None:
+                assert row[f"{name}_min"] <= row[name] <= row[f"{name}_max"]
+        if re.fullmatch(r"-?[0-9]+\.[0-9]+", written) and not row["scaled"]:
+            assert row["value"] == float(written)
+    assert len(parse_counts(texts)) == len(parse_scores(texts)) == len(texts)
+
+
+def patterns(text):
+    from chexprov.config.catalog import Catalog
+    from chexprov.config.source import PLACEHOLDER
+    from chexprov.errors import InputError
+    from chexprov.read.files import _placeholders
+    from chexprov.read.kind import Kind, name_columns
+    from chexprov.read.wide import split_header
+
+    layout, _, name = text.partition("\n")
+    pattern = re.sub("[\0-\5]", lambda match: f"{{c{ord(match[0])}}}", layout)
+    names = PLACEHOLDER.findall(pattern)
+    kind = Kind(name="", required=(), measure="", synonyms={}, names=name_columns(Catalog()), numbers={})
+    if found := split_header(name, pattern, kind):
+        assert all(part and part in name for part in found.values())
+    with suppress(InputError):
+        if found := _placeholders(PLACEHOLDER.split(pattern), name, pattern):
+            assert (
+                len(set(names)) < len(names)
+                or PLACEHOLDER.sub(lambda match: found[match[1]], pattern) == name
+            )
+
+
+def ages(text):
+    from chexprov.names import age_band, plain_stratum
+    from chexprov.read.tokens import parse_ages, parse_numbered
+
+    for line in (lines := text.split("\n")):
+        assert plain_stratum(plain_stratum(line)) == plain_stratum(line)
+        assert (band := age_band(line)) is None or 0 <= band[0] < band[1]
+    for line, age, number in zip(
+        lines, parse_ages(pl.Series(lines)), parse_numbered(pl.Series(lines)), strict=True
+    ):
+        assert not re.fullmatch("[0-9]{1,3}", line) or age == number == int(line)
+        assert number is None or number >= 0
+
+
+def findings(text):
+    from chexprov.names import key
+    from chexprov.read.tokens import findings_in, label_of
+
+    assert all(name in text and key(name) for name in findings_in(text))
+    assert label_of(text) in range(5)
+
+
+def masks(text):
+    from chexprov.read.masks import parse_mask
+
+    for form in (text, f'{{"size": [3, 4], "counts": {text}}}', str({"size": [3, 4], "counts": text})):
+        with suppress(ValueError):
+            regions, (height, width) = parse_mask(form, 0)
+            assert regions.areas().sum() <= height * width
+            assert (regions.areas() > 0).all()
+
+
+def tables(text):
+    """Unless a table is refused, its fields are those that Python's own reader finds."""
+    from chexprov.config.source import Source
+    from chexprov.errors import InputError, without_notices
+    from chexprov.read.formats import read_table
+    from chexprov.read.table import Request
+
+    request = Request("t.csv", Source(path="t.csv", separator=",", header=["a", "b"]))
+    with suppress(InputError), without_notices():
+        ours = [[field or "" for field in row[1:]] for row in read_table(text.encode(), request).rows.rows()]
+        if not re.search('[#`\0\r\ufeff]| "|" |[^,\n]"|"[^,\n]', text):
+            theirs = [row[:2] for row in csv.reader(io.StringIO(text)) if "".join(row).strip()]
+            assert [row for row in ours if "".join(row).strip()] == theirs
+
+
+PARSERS = {check.__name__: check for check in (values, patterns, ages, findings, masks, tables)}
+WORDS = "0.85 0,85 93.9% ( ) [ ] – -- ± ** e-3 to CI 95% \\textbf{ 60/64"
+WORDS += " 018M years <18 ≥65 65+ ' \" | ; {} size counts"
+
+if __name__ == "__main__":
+    import tempfile
+
+    import atheris
+
+    check = PARSERS[sys.argv.pop(1)]
+    with atheris.instrument_imports(include=["chexprov"]):
+        check("1")
+    with tempfile.TemporaryDirectory() as folder:
+        words = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in WORDS.split())
+        (path := Path(folder, "words")).write_text("".join(f'"{word}"\n' for word in words))
+        atheris.Setup(
+            [*sys.argv, f"-dict={path}", "-timeout=2", "-len_control=0", "-max_len=300"],
+            lambda data: check(data.decode(errors="ignore")),
+        )
+        atheris.Fuzz()
