@@ -7,9 +7,11 @@ import shutil
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import chexprov
-from chexprov.provenance.signature import content_hash
+from chexprov.provenance.signature import _order, content_hash
 from chexprov.store import folder
 from chexprov.store.build import files_in
 from chexprov_schemas import TABLES
@@ -106,6 +108,15 @@ def test_a_content_hash_is_made_of_masks_lengths_and_text():
     )
 
 
+@given(
+    st.lists(st.tuples(*[st.sampled_from([None, "", "a", "ab", "é"])] * 2, st.text(max_size=1)), min_size=1),
+    st.integers(1, 9),
+)
+def test_rows_are_hashed_in_the_order_of_their_text(rows, times):
+    table = pl.DataFrame(rows * times, dict.fromkeys("012", pl.String), orient="row")
+    assert table[_order(table.get_columns())].equals(table.sort(table.columns))
+
+
 def test_building_again_gives_the_same_bytes(built, copy, tmp_path):
     chexprov.load(BOARD).build(copy)
     chexprov.load(built).build(tmp_path / "from a build")
@@ -187,9 +198,9 @@ def test_recompute_finds_a_pooling_that_changed_under_the_same_version(tmp_path)
     project(tmp_path, completed("finding,auroc\na,0.8\nb,0.9"), plugins=pooling(pl.max)).build(
         tmp_path / "out"
     )
-    for given in (tmp_path, None):
+    for source in (tmp_path, None):
         for how, status in ((pl.max, "holds"), (pl.min, "fails")):
-            result = chexprov.verify(tmp_path / "out", project=given, recompute=True, plugins=pooling(how))
+            result = chexprov.verify(tmp_path / "out", project=source, recompute=True, plugins=pooling(how))
             assert statuses(result)["numbers"] == status
     assert "needs the pooling 'mine'" in error_of(lambda: chexprov.verify(tmp_path / "out", recompute=True))
 

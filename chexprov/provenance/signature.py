@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -15,6 +15,7 @@ _NOT_SIGNED: Any = {
     "claims": {"__all__": {"document"}},
     "rule_files": True,
 }
+_AT_A_TIME = 50_000
 
 
 def content_hash(content: pl.DataFrame | str) -> str:
@@ -26,13 +27,33 @@ def content_hash(content: pl.DataFrame | str) -> str:
     if isinstance(content, str):
         return hashlib.sha256(content.encode()).hexdigest()
     names = sorted(content.columns)
-    plain = pl.DataFrame({str(position): content[name] for position, name in enumerate(names)})
-    digest = hashlib.sha256(json.dumps([names, plain.height]).encode())
-    for column in plain.sort(plain.columns):
-        digest.update(column.is_null().to_numpy().astype("u1").tobytes())
-        digest.update(column.str.len_bytes().fill_null(0).to_numpy().astype("<u8").tobytes())
-        digest.update(column.str.join("").item().encode())
+    columns = [content[name].alias(str(position)) for position, name in enumerate(names)]
+    digest, order = hashlib.sha256(json.dumps([names, content.height]).encode()), _order(columns)
+    for column in (column.gather(order) for column in columns):
+        digest.update(column.is_null().to_numpy().astype("u1").data)
+        digest.update(column.str.len_bytes().fill_null(0).to_numpy().astype("<u8").data)
+        for start in range(0, len(column), _AT_A_TIME):
+            digest.update(column.slice(start, _AT_A_TIME).str.join("").item().encode())
     return digest.hexdigest()
+
+
+def _order(columns: list[pl.Series]) -> pl.Series:
+    """The rows' order by every column in turn. Leading columns that repeat are sorted as one number."""
+    key, size, rest = pl.zeros(len(columns[0]), pl.UInt64, eager=True).alias("key"), 1, list(columns)
+    while rest and 4 * cast(int, rest[0].approx_n_unique()) < len(key) and size < 2**32:
+        values = rest[0].unique().sort().to_frame().with_row_index("rank")
+        ranks = (
+            rest.pop(0).to_frame().join(values, on=values.columns[1], nulls_equal=True, maintain_order="left")
+        )
+        key, size = key * values.height + ranks["rank"], size * values.height
+    order = key.arg_sort()
+    if key.gather(order).diff().min() == 0:  # some tie
+        return (
+            pl.DataFrame([key, *rest])
+            .select(pl.arg_sort_by(column.name for column in (key, *rest)))
+            .to_series()
+        )
+    return order
 
 
 def source_signature(

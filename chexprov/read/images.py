@@ -75,8 +75,10 @@ class Notes:
                 rows = rows.drop_nulls(column)
         if not rows.height:
             return
-        alike = all((rows[column] == rows[column][0]).all() for column in by)
-        for part in [rows] if alike else rows.partition_by(by):
+        varying = [column for column in by if not (rows[column] == rows[column][0]).all()]
+        same = {column: pl.lit(rows[column][0]) for column in by if column not in varying}
+        for part in rows.drop(*same).partition_by(varying) if varying else [rows]:
+            part = part.with_columns(**same).select(rows.columns) if varying else part
             yield [self.key(column, part[column][0], part.height) for column in by], part
 
 

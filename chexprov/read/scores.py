@@ -61,7 +61,9 @@ def read_scores(project: Settings, origin: Origin, files: Files, labelled: Label
 def _entries(part: Part, percent: bool, labelled: Labelled, notes: Notes) -> Iterator[tuple[Keys, Entry]]:
     last = ("", "", pl.Series(dtype=pl.String))
     for piece in part.pieces:
-        for (model, cohort, finding), rows in notes.groups(piece, part.file, _NAMES):
+        for (model, cohort, finding), rows in notes.groups(
+            piece.select(LINE, *notes.kind.required), part.file, _NAMES
+        ):
             about = {"model": model, "cohort": cohort, "file": part.file}
             if (model, cohort) != last[:2] or not rows["image"].equals(last[2]):  # else the next wide column
                 last, lines = (model, cohort, rows["image"]), rows[LINE].to_numpy()

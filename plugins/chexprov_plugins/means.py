@@ -17,7 +17,9 @@ def mean(column: str) -> pl.Expr:
 
 def mean_of_means(cells: pl.DataFrame, unit: list[str]) -> pl.DataFrame:
     """The mean of each unit's cells, then the mean of each model's units."""
-    units = cells.lazy().group_by("model", *unit).agg(mean("value"), mean("ci_low"), mean("ci_high"))
+    units = cells.lazy()
+    if not {"cohort", "finding"} <= set(unit):
+        units = units.group_by("model", *unit).agg(mean("value"), mean("ci_low"), mean("ci_high"))
     return across_units(units.with_columns(ci_source=pl.lit("cells")), cells)
 
 
