@@ -3,18 +3,32 @@
 A case has a results `table` with optional `source` keys, or wide `labels` and `scores`, or both, or
 `files` of any kinds; then optional `settings`, and `finds`: for each violation, the
 columns to compare, with `says` for words of its message. `also` lists other rules that raise an
-error there, and `skipped` says that the rule has nothing to check.
+error there, `skipped` says that the rule has nothing to check, and `checked` how many things it checks.
+With `plugin`, a table may have the metrics of `PLUGIN`.
 """
 
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 import pytest
 
+from chexprov import Metric, Ratio
 from chexprov.extend.registry import Registry
-from helpers import completed, of_files, project, scored, write
+from helpers import completed, of_files, plugin, project, scored, write
 
+metric = partial(Metric, version="1", needs="score", higher_is_better=True)
+PLUGIN = plugin(
+    metrics=[
+        metric(name="ppv_at_95spec", bounds=(0, 1), point="95spec", ratio=Ratio("tp", "tp + fp")),
+        metric(
+            name="net_benefit", bounds=(-1, 1), needs="binary", ratio=Ratio("tp - fp", "tp + fp + fn + tn")
+        ),
+        metric(name="stars", bounds=(1, 5)),
+    ]
+)
+GIVEN = {"table", "source", "plugin", "files", "labels", "scores", "settings"}
 FILES = {
     path.stem: tomllib.loads(path.read_text("utf-8")) for path in Path(__file__).parent.glob("rules/*.toml")
 }
@@ -25,52 +39,45 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("rule", "case"), CASES)
-def test_case(rule, case, tmp_path):
-    assert set(case) <= {
-        "table",
-        "source",
-        "files",
-        "labels",
-        "scores",
-        "settings",
-        "finds",
-        "also",
-        "skipped",
-    }
+def project_of(case, folder):
     settings = case.get("settings", "")
     if "files" in case:
-        report = of_files(tmp_path, case["files"], settings).validate()
-    elif "labels" in case:
-        if "table" in case:
-            write(tmp_path, "results.csv", case["table"])
-            settings = (
-                'results = [{ path = "results.csv", set = { model = "m", cohort = "c" } }]\n' + settings
-            )
-        labels, scores = (
-            pl.read_csv(case[kind].encode(), infer_schema=False) for kind in ("labels", "scores")
-        )
-        models = (
-            scores.partition_by("model", as_dict=True, include_key=False)
-            if "model" in scores
-            else {("m",): scores}
-        )
-        write(tmp_path, "thresholds.csv", "model,finding,threshold\nm,Edema,0.5")
-        report = scored(
-            tmp_path, labels, {model: rows for (model,), rows in models.items()}, settings
-        ).validate()
-    else:
-        report = project(tmp_path, completed(case["table"]), case.get("source", ""), settings).validate()
+        return of_files(folder, case["files"], settings)
+    if "labels" not in case:
+        plugins = [PLUGIN] if case.get("plugin") else []
+        return project(folder, completed(case["table"]), case.get("source", ""), settings, plugins=plugins)
+    if "table" in case:
+        write(folder, "results.csv", case["table"])
+        settings = 'results = [{ path = "results.csv", set = { model = "m", cohort = "c" } }]\n' + settings
+    labels, scores = (pl.read_csv(case[kind].encode(), infer_schema=False) for kind in ("labels", "scores"))
+    models = (
+        scores.partition_by("model", as_dict=True, include_key=False)
+        if "model" in scores
+        else {("m",): scores}
+    )
+    write(folder, "thresholds.csv", "model,finding,threshold\nm,Edema,0.5")
+    return scored(folder, labels, {model: rows for (model,), rows in models.items()}, settings)
 
+
+def expect(rule, case, report):
+    """Asserts all that a case says of its own rule."""
     found = report.violations.filter(rule=rule).to_dicts()
     assert len(found) == len(case.get("finds", [])), found
     for violation, expected in zip(found, case.get("finds", []), strict=True):
         columns = {name: value for name, value in expected.items() if name != "says"}
         assert {name: violation[name] for name in columns} == columns
         assert expected.get("says", "") in violation["message"]
+    outcome = report.rules.row(by_predicate=pl.col("name") == rule, named=True)
+    assert outcome["status"] == ("failed" if found else "skipped" if case.get("skipped") else "passed")
+    assert outcome["checked"] == case.get("checked", outcome["checked"])
+
+
+@pytest.mark.parametrize(("rule", "case"), CASES)
+def test_case(rule, case, tmp_path):
+    assert set(case) <= GIVEN | {"finds", "also", "skipped", "checked"}
+    report = project_of(case, tmp_path).validate()
+    expect(rule, case, report)
     assert set(report.failures["rule"]) - {rule} == set(case.get("also", []))
-    status = "failed" if found else "skipped" if case.get("skipped") else "passed"
-    assert report.rules.filter(name=rule)["status"].item() == status
 
 
 @pytest.mark.parametrize("rule", list(Registry().rules), ids=lambda rule: rule.name)
