@@ -20,10 +20,10 @@
 CREATE TEMP MACRO falls(u, v) AS u.x0 > v.x1 AND u.y1 < v.y0;
 
 CREATE TEMP VIEW checked AS
-SELECT *, if(youden, a.y1 - a.x0, 1) AS j
+SELECT *, if(youden, a.y1 - a.x0, 1) AS j, nullif(n_neg, 0) / nullif(n_pos, 0) AS odds
 FROM curves
 ANTI JOIN (SELECT name AS model FROM models WHERE output = 'binary') USING (model)
-WHERE youden OR n_vertices + (auroc_row IS NOT NULL)::INTEGER > 1 OR (n_pos > 0 AND n_neg > 0);
+WHERE youden OR n_vertices + (auroc_row IS NOT NULL)::INTEGER > 1 OR odds IS NOT NULL;
 
 -- Cuts the positives, in the order of their scores, at every sensitivity that a vertex may have.
 WITH slices AS (
@@ -32,7 +32,7 @@ WITH slices AS (
     FROM (
         SELECT
             evaluation, a, b, c, j, past_95spec, short_of_95sens,
-            n_pos, n_neg, if(whole_positives, 0.5, 0) AS half,
+            n_pos, odds, if(whole_positives, 0.5, 0) AS half,
             list_sort([0, 1, a.y0, a.y1, b.y0, b.y1, c.y0, c.y1, short_of_95sens]) AS cuts
         FROM checked
     )
@@ -50,8 +50,7 @@ placed AS (
         -- the sensitivity at which their precision can be highest,
         least(j + level, 1, if(a.y0 >= y1, a.y1, 1), if(b.y0 >= y1, b.y1, 1), if(c.y0 >= y1, c.y1, 1)) AS best,
         -- and that from which Youden's line holds it down.
-        least(greatest(y0, j + level), y1) AS knee,
-        CASE WHEN n_pos > 0 AND n_neg > 0 THEN n_neg / n_pos END AS odds
+        least(greatest(y0, j + level), y1) AS knee
     FROM slices
     WHERE y0 < y1
 ),
@@ -79,12 +78,13 @@ areas AS (
 verdicts AS (
     SELECT
         *,
+        -- Any other fall lies beyond 95%, where the stricter conditions in brackets find it.
         CASE
-            WHEN falls(a, b) OR falls(b, a) OR (a.x1 <= 0.05 AND a.y0 > b.y1)
+            WHEN falls(a, b) OR (a.x1 <= 0.05 AND a.y0 > b.y1)
                 THEN 'the operating point contradicts sens_at_95spec'
-            WHEN falls(a, c) OR falls(c, a) OR (a.y0 >= 0.95 AND (a.x1 < c.x0 OR a.y1 < c.y0))
+            WHEN falls(a, c) OR (a.y0 >= 0.95 AND (a.x1 < c.x0 OR a.y1 < c.y0))
                 THEN 'the operating point contradicts the point at 95% sensitivity'
-            WHEN falls(b, c) OR falls(c, b) OR (c.x1 <= 0.05 AND c.y0 > b.y1) OR (b.y0 >= 0.95 AND (b.x1 < c.x0 OR b.y1 < c.y0))
+            WHEN (c.x1 <= 0.05 AND c.y0 > b.y1) OR (b.y0 >= 0.95 AND (b.x1 < c.x0 OR b.y1 < c.y0))
                 THEN 'sens_at_95spec contradicts the point at 95% sensitivity'
             WHEN j < -1e-9
                 THEN 'Youden''s point cannot have a sensitivity and specificity that add up to less than 1'
@@ -92,7 +92,7 @@ verdicts AS (
                 THEN 'the operating point is not Youden''s, since a point at 95% has a higher J'
         END AS clash,
         auroc_max < least_auroc OR auroc_min > most_auroc AS auroc_fails,
-        n_pos > 0 AND n_neg > 0 AND (auprc_max < least_auprc OR auprc_min > most_auprc) AS auprc_fails,
+        odds IS NOT NULL AND (auprc_max < least_auprc OR auprc_min > most_auprc) AS auprc_fails,
         clash IS NOT NULL OR auroc_fails OR auprc_fails AS fails,
         CASE WHEN clash IS NOT NULL THEN NULL WHEN auroc_fails THEN auroc_row ELSE auprc_row END AS area_row
     FROM checked JOIN areas USING (evaluation)
