@@ -19,7 +19,7 @@ RULES = Registry().rules
 EXCUSED = {
     "band-counts": {
         "drop doubtful": "bands that fit in the whole all together also fit in any run",
-        "drop sum(band_pos) OVER (PARTITION BY row) > n_pos OR …": "the same, for each metric",
+        "drop sum(band_pos) OVER (PARTITION BY row) > n_pos OR sum(band_neg) …": "the same, for each metric",
     },
     "counts-differ": {"drop in_negatives": "equal counts make one group, which is not reported"},
     "inconsistent-curve": {
