@@ -50,7 +50,7 @@ class Trial:
     def __init__(self, rule, case, folder, connection):
         self.rule, self.case, self.cursor = rule, case, connection.cursor()
         self.tables = project_of(case, folder).tables
-        self.runs = self.tables[outcome_of(rule)] is not SKIPPED[1]
+        self.runs = not case.get("skipped") or self.tables[outcome_of(rule)] is not SKIPPED[1]
         if self.runs:
             for name, frame in self.tables.frames_for(rule.sql).items():
                 self.cursor.register("frame", _Stream(frame))
