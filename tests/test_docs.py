@@ -1,10 +1,12 @@
 """The docs say what the product does."""
 
 import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tomllib
 import types
 
@@ -18,6 +20,7 @@ from generate import generated
 from helpers import BOARD, ROOT, cli, project, write
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
+ARCHITECTURE, PLUGINS = ROOT / "docs/architecture.md", ROOT / "docs/plugins.md"
 
 
 def blocks(language, *pages):
@@ -41,7 +44,7 @@ def test_links_lead_somewhere():
 def test_project_files_and_manifests_fit_their_json_schemas(built):
     schemas = {path.name: json.loads(path.read_bytes()) for path in ROOT.glob("schemas/*/*.json")}
     for text in [
-        *blocks("toml"),
+        *blocks("toml", *(page for page in PAGES if page != ARCHITECTURE)),
         *(path.read_text("utf-8") for path in ROOT.glob("examples/*/chexprov.toml")),
     ]:
         Settings.model_validate(tomllib.loads(text))
@@ -90,14 +93,32 @@ def test_the_code_in_the_guides_runs(monkeypatch, tmp_path):
     for code in blocks("python", ROOT / "docs/projects.md"):
         exec(code, {})
     module = types.ModuleType("guide")
-    exec(blocks("python", ROOT / "docs/plugins.md")[0], vars(module))
+    exec(blocks("python", PLUGINS)[0], vars(module))
     assert set(chexprov.check_plugins("guide", plugins=[module])["status"]) == {"passed"}
 
-    write(tmp_path, "too-good.sql", blocks("sql")[0])
+    write(tmp_path, "too-good.sql", blocks("sql", PLUGINS)[0])
     settings = 'rule_files = ["too-good.sql"]\ncohorts.NIH.access = "private"'
     report = project(tmp_path, blocks("csv")[0], settings=settings).validate()
     assert report.ok
     assert report.rules.filter(name="too-good").row(0) == ("too-good", "passed", 1, None)
+
+
+def test_a_rule_takes_one_file_and_its_cases_and_a_metric_one_file(tmp_path):
+    for folder in ("sql", "plugins", "tests", "benchmarks"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    added = re.findall(r"`(\S+)`:\n\n```\w+\n(.*?)```", ARCHITECTURE.read_text("utf-8"), re.DOTALL)
+    for path, text in added:
+        write(tmp_path, path, text)
+    write(tmp_path, "t.csv", "model,cohort,finding,n_pos,n_neg,sensitivity,threat\nm,c,f,10,10,0.500,0.600")
+
+    def run(*arguments):
+        path = os.pathsep.join(["sql", "plugins", "benchmarks"])
+        options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": path}, "text": True}
+        return subprocess.run([sys.executable, "-m", *arguments], capture_output=True, **options).stdout
+
+    assert len(added) == 3
+    assert "4 passed" in run("pytest", "tests/test_rules.py", "tests/test_mutants.py", "-k", "perfect-auroc")
+    assert "error inconsistent-rates (1)" in run("chexprov", "validate", "t.csv")
 
 
 def test_the_ci_recipes_run(monkeypatch, tmp_path):

@@ -16,7 +16,8 @@ from scipy.optimize import linear_sum_assignment
 import chexprov
 from chexprov.read.masks import parse_mask
 from chexprov.stats.regions import Regions, matched, overlap
-from chexprov.studies.concordance import CATEGORIES, of_regions
+from chexprov.studies.concordance import of_regions
+from chexprov_schemas.studies import CATEGORIES
 from helpers import LESIONS, SHARED, cli, error_of, needs_shared, of_files, plugin, write
 
 SIDE = 16

@@ -8,8 +8,7 @@ from chexprov.draw.board import Looks, why_missing
 from chexprov.draw.dots import Dot, Row, dot_chart
 from chexprov.draw.figure import Figure
 from chexprov.draw.style import Look
-
-_CATEGORIES = ("agree", "edit", "add", "reject")
+from chexprov_schemas.studies import CATEGORIES
 
 
 def draw_clinical(concordance: pl.DataFrame, usability: pl.DataFrame, looks: Looks) -> list[Figure]:
@@ -26,7 +25,7 @@ def _concordance(rows: pl.DataFrame, looks: Looks) -> Figure:
         about, n = f"{row['model']}, {row['cohort']}, {row['task']}, id {row['id']}", row["n_images"]
         fields = [
             [Bar(f"{row[name]:,}", about, Axis("", 0, n), row[name], None, None)] if n else []
-            for name in _CATEGORIES
+            for name in CATEGORIES
         ]
         fields.append([Bar(shown(row["rate"]), about, Axis(""), row["rate"], row["ci_low"], row["ci_high"])])
         table.append(
@@ -42,7 +41,7 @@ def _concordance(rows: pl.DataFrame, looks: Looks) -> Figure:
         "The rate is the share that is not rejected. Its line is a 95% interval.",
         *why_missing(rows),
     ]
-    chart = bar_chart(table, [*map(str.capitalize, _CATEGORIES), "Rate"])
+    chart = bar_chart(table, [*map(str.capitalize, CATEGORIES), "Rate"])
     return Figure(
         "concordance", "Concordance with the reference", chart, notes, rows["id"].to_list(), "clinical"
     )

@@ -10,6 +10,7 @@ from chexprov.draw.board import MOST_ROWS, first_rows, why_missing
 from chexprov.draw.dots import Dot, Row, dot_chart
 from chexprov.draw.figure import Figure
 from chexprov.draw.style import Look, other_looks
+from chexprov.places import place
 
 _ALPHA = Axis("Krippendorff's alpha")
 _METHODS = {"readers": "All readers", "individual": "One of each panel", "majority": "Majority"}
@@ -102,7 +103,7 @@ def _by_reference(rows: pl.DataFrame) -> Figure:
     whole = rows.filter(pl.col("auroc").count().over("finding") == len(rules) * pl.col("model").n_unique())
     means = whole.group_by("model", "rule", maintain_order=True).agg(pl.col("auroc").sort().mean())
     means = means.with_columns(
-        rank=pl.col("auroc").round(12).rank("min", descending=True).over("rule").cast(pl.Int64),
+        rank=place(pl.col("auroc")).over("rule"),
         finding=pl.lit(f"Mean of {whole['finding'].n_unique()} findings"),
     )
     every = pl.concat([means.head(means.height * (whole["finding"].n_unique() > 1)), rows], how="diagonal")

@@ -18,7 +18,7 @@ from chexprov.read.shapes import Markings
 from chexprov.read.usability import Answers
 from chexprov_schemas import from_rows
 
-_LINES_SHOWN = 5
+LINES_SHOWN = 5
 
 Row = dict[str, Any]
 
@@ -89,7 +89,7 @@ def _summed_up(
         .group_by("problem", "model", "cohort", "file", "detail")
         .agg(
             n_images=pl.coalesce("image", "line").n_unique(),
-            lines=pl.col("line").unique().sort().head(_LINES_SHOWN),
+            lines=pl.col("line").unique().sort().head(LINES_SHOWN),
             findings=pl.col("finding").drop_nulls().unique().sort(),
         )
         .sort("problem", "cohort", "model", "file", "detail")

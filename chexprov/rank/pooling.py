@@ -5,6 +5,7 @@ import polars as pl
 from chexprov.extend.pooling import Pooling
 from chexprov.extend.registry import Registry, blaming
 from chexprov.names import KEYS
+from chexprov.places import place
 from chexprov.read.numbers import NOISE
 from chexprov.tabulate.cells import row_ids
 from chexprov_schemas import from_rows
@@ -58,7 +59,7 @@ def rank(cells: pl.DataFrame, pooling: Pooling, registry: Registry) -> pl.DataFr
             method=pl.lit(pooling.name),
             n_units=pl.col("n_units").fill_null(0),
             ci_source=pl.coalesce("ci_source", pl.when(bounded).then(pl.lit(pooling.name)), pl.lit("none")),
-            rank=value.round(12).rank("min", descending=first["higher_is_better"]).cast(pl.Int64),
+            rank=place(value, higher_is_better=first["higher_is_better"]),
             reason=pl.when(value.is_null()).then(pl.col("reason").fill_null("the pooling gave no value")),
         )
         .collect()

@@ -51,6 +51,10 @@ class Sample:
     def n_neg(self) -> int:
         return len(self.labels) - self.n_pos
 
+    def at(self, rows: Indices | NDArray[np.bool_]) -> "Sample":
+        """The images that an index or a mask picks, in its order."""
+        return Sample(self.labels[rows], self.scores[rows], self.patients[rows], self.threshold)
+
     def called(self, thresholds: Floats) -> tuple[Indices, Indices]:
         """TP and FP at each threshold."""
         positives, negatives = self.by_class

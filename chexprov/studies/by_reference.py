@@ -9,6 +9,7 @@ from chexprov.evaluate.bootstrap import Bootstrap
 from chexprov.evaluate.evaluation import Evaluation
 from chexprov.extend.registry import Registry
 from chexprov.names import OVERALL
+from chexprov.places import place
 from chexprov.stats.votes import RULES
 from chexprov.studies.measured import measured
 from chexprov.studies.panels import Reading
@@ -52,5 +53,4 @@ def rank_by_reference(
                 keys | ({"reason": WITHHELD} if few else row | {"auroc": row.get("value")})
                 for keys, row in found
             ]
-    rank = pl.col("auroc").round(12).rank("min", descending=True).over(_PLACE).cast(pl.Int64)
-    return results("by_reference", rows).with_columns(rank=rank)
+    return results("by_reference", rows).with_columns(rank=place(pl.col("auroc")).over(_PLACE))

@@ -21,8 +21,8 @@ from chexprov.stats.sample import Indices, Sample
 from chexprov.studies.measured import measured
 from chexprov.tabulate.cells import results
 from chexprov.tabulate.merge import WITHHELD
+from chexprov_schemas.studies import CATEGORIES
 
-CATEGORIES = ("agree", "edit", "add", "reject")
 AGREE, EDIT, ADD, REJECT = range(4)
 LEFT_OUT = -1
 

@@ -6,14 +6,13 @@ import polars as pl
 
 from chexprov.config.project import Settings
 from chexprov.evaluate.cohort import Images
+from chexprov.evaluate.faults import LINES_SHOWN
 from chexprov.names import key
 from chexprov.read.attributes import FILE
 from chexprov.read.labels import Labelled
 from chexprov.read.table import LINE
 from chexprov.studies.frozen import Frozen
 from chexprov_schemas import from_rows
-
-_LINES_SHOWN = 5
 
 
 def find_overlaps(
@@ -62,7 +61,7 @@ def _shared(first: pl.DataFrame, second: pl.DataFrame, by: str) -> dict[str, obj
     if (in_one_file := both.filter(pl.col(FILE) == pl.col("other"))).height and by != "digest":
         both = in_one_file
     file = both[FILE].min()
-    lines = both.filter(pl.col(FILE) == pl.lit(file, pl.String))[LINE].unique().sort().head(_LINES_SHOWN)
+    lines = both.filter(pl.col(FILE) == pl.lit(file, pl.String))[LINE].unique().sort().head(LINES_SHOWN)
     return {
         "n": both[by].n_unique(),
         "one_file": bool(in_one_file.height),

@@ -66,9 +66,7 @@ def split_of(frozen: Frozen, settings: Recovery, project: Settings) -> Split:
     evaluation = frozen.evaluation(settings.cohort or "")
     sample = evaluation.sample()
     pooled = in_pool(evaluation.images, settings.pool, project.evaluation.seed)[evaluation.mask()]
-    parts = [
-        Sample(sample.labels[rows], sample.scores[rows], sample.patients[rows]) for rows in (pooled, ~pooled)
-    ]
+    parts = sample.at(pooled), sample.at(~pooled)
     counts = [count for part in parts for count in (part.n_pos, part.n_neg)]
     if project.cohort(settings.cohort or "").access == "private" and any(
         0 < n < project.evaluation.withhold_below for n in counts

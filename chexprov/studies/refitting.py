@@ -45,10 +45,7 @@ def refitted(
     metrics: list[Metric],
 ) -> Refits:
     """A draw of one class is dropped, as is one on which no threshold meets the rule."""
-    order = held_out.scores.argsort()  # which makes each later sort and search cheap
-    held_out = Sample(
-        held_out.labels[order], held_out.scores[order], held_out.patients[order], held_out.threshold
-    )
+    held_out = held_out.at(held_out.scores.argsort())  # which makes each later sort and search cheap
     of_calls = [metric for metric in metrics if metric.point == "operating"]
     views = {
         "ranking": [m for m in metrics if m.point != "operating" and m.needs != "probability"],
@@ -111,8 +108,7 @@ def _applied(
             yield from [as_it_is] * len(batch)
         elif method == "threshold":
             for rows in batch:
-                drawn = Sample(pool.labels[rows], pool.scores[rows], pool.patients[rows])
-                if (threshold := threshold_for(drawn, frozen.rule, frozen.target)) is not None:
+                if (threshold := threshold_for(pool.at(rows), frozen.rule, frozen.target)) is not None:
                     fit = {"threshold": float(frozen.scaled(np.array([threshold]))[0])}
                     yield as_it_is._replace(fit=fit, calls=scores >= threshold)
         elif method == "isotonic":

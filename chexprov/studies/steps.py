@@ -4,7 +4,7 @@ from chexprov.runner import Step
 from chexprov.studies.agreement import follow_adjudication, measure_agreement
 from chexprov.studies.by_reference import rank_by_reference
 from chexprov.studies.concordance import count_concordance, plan_concordance
-from chexprov.studies.frozen import freeze, list_fits
+from chexprov.studies.freezing import freeze, list_fits
 from chexprov.studies.overlaps import find_overlaps
 from chexprov.studies.panels import list_readings
 from chexprov.studies.recovery import recover

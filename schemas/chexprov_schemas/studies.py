@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from chexprov_schemas.tables import Table, always, maybe
 
+CATEGORIES = ("agree", "edit", "add", "reject")
+"""The columns of `concordance` that count images."""
+
 _OF_SCORES = ("labels", "reads", "scores", "thresholds")
 _ID = "Depends on the keys alone; `trace` takes it"
 

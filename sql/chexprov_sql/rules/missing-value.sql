@@ -24,6 +24,6 @@ FROM reported
 WHERE fault = 'missing-value'
 GROUP BY file, line, fault_column
 UNION ALL BY NAME
-SELECT file, line, format('the {} is empty for {}; fill it in, or use `fill_down` or `where`', detail, at_lines(n_images, lines)) AS message
+SELECT file, line, format('the {} is empty for {}; fill it in, or use `fill_down` or `where`', detail, at_lines(n_images, lines, noun := 'row')) AS message
 FROM image_faults
 WHERE problem = 'missing-value'

@@ -17,7 +17,7 @@ CREATE TEMP VIEW checked AS
 FROM reported
 ANTI JOIN rule_interval_order USING (row)
 ANTI JOIN contributed USING (row)
-WHERE fault IS NULL AND ci_low IS NOT NULL;
+WHERE fault IS NULL AND coalesce(ci_low, ci_high) IS NOT NULL;
 
 SELECT
     model, cohort, finding, metric, stratum, file, line,
