@@ -40,10 +40,12 @@ def changed_inputs(build: Build, files: Files) -> tuple[list[str], list[str]]:
         )
         if not (then and now):
             problems.append(f"{path} is {'missing' if then else 'new'}")
-        elif sorted(found.sha256_lf for found in then) != sorted(found.sha256_lf for found in now):
-            problems.append(f"{path} has changed")
-        elif sorted(found.sha256 for found in then) != sorted(found.sha256 for found in now):
+        elif sorted(found.sha256 for found in then) == sorted(found.sha256 for found in now):
+            continue
+        elif sorted(found.sha256_lf for found in then) == sorted(found.sha256_lf for found in now):
             notes.append(f"in {path} only line endings differ")
+        else:
+            problems.append(f"{path} has changed")
     return problems, notes
 
 

@@ -7,7 +7,9 @@ from typing import Any, cast
 
 import polars as pl
 
+from chexprov import database
 from chexprov.config.project import SOURCES, Settings
+from chexprov.read.files import Content
 
 # Where a file lies and how its bytes are laid out is no part of what it says.
 _NOT_SIGNED: Any = {
@@ -16,9 +18,12 @@ _NOT_SIGNED: Any = {
     "rule_files": True,
 }
 _AT_A_TIME = 50_000
+_SUM_OF_DIGESTS = """
+SELECT sum((digest & 18446744073709551615)::UBIGINT)::TEXT, sum((digest >> 64)::UBIGINT)::TEXT
+FROM (SELECT md5_number(text) AS digest FROM texts)"""
 
 
-def content_hash(content: pl.DataFrame | str) -> str:
+def content_hash(content: Content) -> str:
     """SHA-256 of a text, or of a table of text whatever the order of its rows and columns.
 
     A table is hashed from its null masks, little-endian lengths and UTF-8, since Parquet bytes and
@@ -26,6 +31,8 @@ def content_hash(content: pl.DataFrame | str) -> str:
     """
     if isinstance(content, str):
         return hashlib.sha256(content.encode()).hexdigest()
+    if not isinstance(content, pl.DataFrame):
+        return _hash_of_slices(content)
     names = sorted(content.columns)
     columns = [content[name].alias(str(position)) for position, name in enumerate(names)]
     digest, order = hashlib.sha256(json.dumps([names, content.height]).encode()), _order(columns)
@@ -35,6 +42,19 @@ def content_hash(content: pl.DataFrame | str) -> str:
         for start in range(0, len(column), _AT_A_TIME):
             digest.update(column.slice(start, _AT_A_TIME).str.join("").item().encode())
     return digest.hexdigest()
+
+
+def _hash_of_slices(slices: Iterable[pl.DataFrame]) -> str:
+    """Too many rows to sort. The sum of their MD5 digests does not depend on their order either."""
+    names, total = [], 0
+    for rows in slices:
+        names = sorted(rows.columns)
+        texts = rows.select(
+            text=pl.concat_str([rows[name].fill_null("") for name in names], separator="\x1f")
+        )
+        low, high = database.query(_SUM_OF_DIGESTS, {"texts": texts}).row(0)
+        total += int(low) + (int(high) << 64)
+    return content_hash(json.dumps([names, total]))
 
 
 def _order(columns: list[pl.Series]) -> pl.Series:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,9 @@ from chexprov import limits
 from chexprov.config.source import PLACEHOLDER
 from chexprov.errors import InputError, nearest
 from chexprov.store.manifest import MANIFEST
+
+Content = pl.DataFrame | Iterator[pl.DataFrame] | str
+"""A table of text, the slices of a long one, or a text."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,8 @@ class Input:
     @classmethod
     def of(cls, path: str, data: bytes) -> "Input":
         exact = hashlib.sha256(data).hexdigest()
-        return cls(path, exact, hashlib.sha256(_with_lf(data)).hexdigest() if b"\r" in data else exact)
+        has_cr = not data.startswith(b"PAR1") and b"\r" in data  # Parquet has no lines, and can be large
+        return cls(path, exact, hashlib.sha256(_with_lf(data)).hexdigest() if has_cr else exact)
 
 
 def _with_lf(data: bytes) -> bytes:
@@ -60,7 +64,7 @@ class Files:
         self._held = dict(held or {})
         self.inputs: dict[str, Input] = {}
         self.on_read: Callable[[str], None] = lambda name: None
-        self.contents: list[tuple[str, str, Callable[[], pl.DataFrame | str]]] = []
+        self.contents: list[tuple[str, str, Callable[[], Content]]] = []
         """What the signature covers: the setting that asked for each file, its name, and how to get it."""
 
     def name(self, path: str) -> str:

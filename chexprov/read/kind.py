@@ -29,6 +29,7 @@ class Kind:
             header splits, and a table whose headers are such names is wide without saying so.
         takes_others: Whether `columns` and `derive` may add columns of any name.
         private: Whether its fields may identify a patient, so that no message may quote one.
+        in_slices: Whether its reader can take one file as several parts.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Kind:
     vocabulary: Mapping[str, Callable[[str], bool]] = field(default_factory=dict)
     takes_others: bool = False
     private: bool = False
+    in_slices: bool = False
 
     @property
     def columns(self) -> tuple[str, ...]:

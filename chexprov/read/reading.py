@@ -7,7 +7,7 @@ import polars as pl
 from chexprov import database
 from chexprov.conditions import with_every_spelling
 from chexprov.config.source import PLACEHOLDER
-from chexprov.errors import counted, listing, notice, suggestion
+from chexprov.errors import listing, notice, suggestion
 from chexprov.names import key
 from chexprov.read.kind import Kind
 from chexprov.read.table import LINE, Request, Table, as_text, column
@@ -147,8 +147,5 @@ class Reading:
         except database.QueryError:
             scope = scope.with_columns(numbers[n](scope[n]).alias(n) for n in numbers if n in scope.columns)
             kept = database.holds(condition, scope, "source", {})
-        if left_out := int((~kept).sum()):
-            unit = "value" if self.pieces[1:] else "row"
-            notice(f"{self.request.name}: `where` left out {left_out:,} of {counted(len(kept), unit)}")
         size = self.rows.height
         self.pieces = [piece.filter(kept.slice(n * size, size)) for n, piece in enumerate(self.pieces)]

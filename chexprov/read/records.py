@@ -3,7 +3,6 @@
 A row's line is its line in JSON Lines, and its number from 1 in the others.
 """
 
-import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -16,15 +15,28 @@ from chexprov.errors import InputError
 from chexprov.names import tidy
 from chexprov.read.table import LINE, Request, Table, as_text, column
 
+WHOLE, SLICE = 4_000_000, 500_000
+"""The most rows that are read at once if slices would do, and the rows of a slice."""
+
 
 def read_parquet(data: bytes, request: Request) -> Table:
-    try:
-        scan = pl.scan_parquet(io.BytesIO(data))
-        limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), request.error)
-        frame = scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise request.error(f"this is no readable Parquet file ({error}); write it again") from error
-    return _table(frame, pl.int_range(1, frame.height + 1, eager=True))
+    def collect(query: pl.LazyFrame) -> pl.DataFrame:
+        try:
+            return query.collect()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise request.error(f"this is no readable Parquet file ({error}); write it again") from error
+
+    scan = pl.scan_parquet(data)
+    rows, columns = collect(scan.select(pl.len())).item(), collect(scan.head(0)).width
+    size = SLICE if request.in_slices and rows > WHOLE else rows
+    limits.check_shape(size, columns, request.error)
+    limits.SLICED_ROWS.check(rows, request.error)
+
+    def table(start: int) -> Table:
+        frame = collect(scan.slice(start, size))
+        return _table(frame, pl.int_range(start + 1, start + frame.height + 1, eager=True))
+
+    return table(0) if size == rows else replace(table(0), rest=map(table, range(size, rows, size)))
 
 
 def read_json_lines(text: str, request: Request) -> Table:

@@ -2,27 +2,32 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 
 import polars as pl
 
 from chexprov import database
 from chexprov.config.file import Origin
 from chexprov.config.source import PLACEHOLDER, Source
-from chexprov.errors import InputError, nearest, suggestion, without_notices
+from chexprov.errors import InputError, counted, nearest, notice, suggestion, without_notices
 from chexprov.names import key
-from chexprov.read.files import Files
+from chexprov.read.files import Content, Files
 from chexprov.read.formats import read_table
 from chexprov.read.kind import Kind
 from chexprov.read.reading import Reading
 from chexprov.read.sites import read_site
 from chexprov.read.table import LINE, Request, Table, column
 
+Readings = tuple[Reading, Iterator[Reading] | None]
+"""A file, or the first slice of one and the others."""
+
 
 @dataclass(frozen=True)
 class Part:
-    """One file's rows as text: `#line`, our columns, and the others under their numbers."""
+    """A file or a slice of one, as text: `#line`, our columns, and the others under their numbers."""
 
     file: str
     table: Table
@@ -42,45 +47,62 @@ class Part:
 
 def read_source(source: Source, number: int, kind: Kind, files: Files, origin: Origin) -> Iterator[Part]:
     """Each file of the project's `number`th source of this kind."""
-    source = _in_our_names(source, kind, lambda cause, *keys: origin.error(cause, kind.name, number, *keys))
+
+    def error_at(cause: str, *keys: str) -> InputError:
+        return origin.error(cause, kind.name, number, *keys)
+
+    source = _in_our_names(source, kind, error_at)
     matches = files.match(source.path)
     if not matches:
         cure = (
             "only {column} is a wildcard" if re.search(r"[*?]", source.path) else files.hint(source.path)[2:]
         )
-        raise origin.error(f"no file matches '{source.path}'; {cure}", kind.name, number, "path")
+        raise error_at(f"no file matches '{source.path}'; {cure}", "path")
     # Where a file's name may hold an id, the pattern stands for it in every table and message.
     placeholders = set(map(kind.ours, PLACEHOLDER.findall(source.path)))
     pattern = files.name(source.path) if kind.private and placeholders - set(kind.names) else None
     for position, (path, matched) in enumerate(matches, 1):
         from_path = {kind.ours(placeholder): text for placeholder, text in matched.items()}
-        request = Request(pattern or path, source, _wanted(source, kind, from_path), kind.private)
+        wanted, in_slices = _wanted(source, kind, from_path), kind.in_slices and _goes_row_by_row(source)
+        request = Request(pattern or path, source, wanted, kind.private, in_slices)
         begin = partial(_begin, path, request, kind, from_path, files)
         try:
-            reading = begin()
+            first, rest = begin()
         except InputError as error:
             if pattern:
                 error.cause += f" (file {position:,} of {len(matches):,}, in the order of their names)"
             raise
-        name = reading.table.site.file if reading.table.site else request.name
+        name = first.table.site.file if first.table.site else request.name
         files.contents.append((f"{kind.name}.{number}", name, partial(_content, begin)))
-        for option, apply in (
-            ("derive", reading.derive),
-            ("wide", reading.lengthen),
-            ("where", reading.keep),
-        ):
-            try:
-                apply()
-            except database.QueryError as error:
-                told = error.without_values() if kind.private else error
-                cause = (
-                    f"`{option}` fails on {request.name}, whose columns are text (cast one as x::INT): {told}"
-                )
-                raise origin.error(cause, kind.name, number, option) from None
-        yield Part(name, reading.table, reading.pieces)
+        given = kept = 0
+        for reading in chain([first], rest or ()):
+            with without_notices() if rest else nullcontext():  # what a slice lacks, the file may have
+                _apply_keys(reading, error_at)
+            given += reading.rows.height * len(reading.pieces)
+            kept += sum(piece.height for piece in reading.pieces)
+            yield Part(name, reading.table, reading.pieces)
+        if kept < given:
+            unit = "value" if first.pieces[1:] else "row"
+            notice(f"{request.name}: `where` left out {given - kept:,} of {counted(given, unit)}")
 
 
-def _begin(path: str, request: Request, kind: Kind, from_path: Mapping[str, str], files: Files) -> Reading:
+def _goes_row_by_row(source: Source) -> bool:
+    """Whether no key makes one row depend on another."""
+    sql = " ".join([source.where or "", *source.derive.values()])
+    return not (source.wide or source.fill_down or re.search(r"(?i)\b(over|select|from)\b", sql))
+
+
+def _apply_keys(reading: Reading, error_at: Callable[..., Exception]) -> None:
+    for option, apply in (("derive", reading.derive), ("wide", reading.lengthen), ("where", reading.keep)):
+        try:
+            apply()
+        except database.QueryError as error:
+            told = error.without_values() if reading.kind.private else error
+            cause = f"`{option}` fails on {reading.request.name}, whose columns are text (cast one as x::INT)"
+            raise error_at(f"{cause}: {told}", option) from None
+
+
+def _begin(path: str, request: Request, kind: Kind, from_path: Mapping[str, str], files: Files) -> Readings:
     if kind.name == "results" and files.is_build(path):
         table = read_site(path, request, files)
     elif request.source.key:
@@ -91,13 +113,22 @@ def _begin(path: str, request: Request, kind: Kind, from_path: Mapping[str, str]
         table = read_table(files.read(path, request.name), request)
     if missing := request.missing(table.headers):
         raise request.lacks(missing, table)
-    return Reading(table, request, kind, from_path)
+
+    def further(slices: Iterator[Table]) -> Iterator[Reading]:
+        for piece in slices:
+            if any(fields.count() for fields in piece.rows.drop(LINE)):
+                with without_notices():
+                    reading = Reading(piece, request, kind, from_path)
+                yield reading
+
+    return Reading(table, request, kind, from_path), further(table.rest) if table.rest else None
 
 
-def _content(begin: Callable[[], Reading]) -> pl.DataFrame:
+def _content(begin: Callable[[], Readings]) -> Content:
     """Only a signature needs every field, so the file is read again for it rather than kept in memory."""
     with without_notices():
-        return begin().content()
+        first, rest = begin()
+    return map(Reading.content, chain([first], rest)) if rest else first.content()
 
 
 def _in_our_names(source: Source, kind: Kind, error: Callable[..., Exception]) -> Source:

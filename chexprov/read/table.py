@@ -1,6 +1,6 @@
 """What every file format yields, and how a header row is found among the rows above the data."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,8 @@ class Table:
     stamp: Mapping[str, Any] | None = None
     """The provenance stamp of a CheXboard leaderboard; None for every other file."""
     site: Site | None = None
+    rest: "Iterator[Table] | None" = None
+    """The further slices of a file that is too long to hold as text."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Request:
     wanted: Mapping[str, Callable[[str], bool]] = field(default_factory=dict)
     """For each column that must be there, whether a header is that column."""
     private: bool = False
+    in_slices: bool = False
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(self.name, cause, line=line)
