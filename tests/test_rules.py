@@ -19,6 +19,7 @@ from chexprov.extend.registry import Registry
 from helpers import completed, of_files, plugin, project, scored, write
 
 metric = partial(Metric, version="1", needs="score", higher_is_better=True)
+of_calls = partial(metric, needs="binary", bounds=(None, None))
 PLUGIN = plugin(
     metrics=[
         metric(name="ppv_at_95spec", bounds=(0, 1), point="95spec", ratio=Ratio("tp", "tp + fp")),
@@ -26,6 +27,14 @@ PLUGIN = plugin(
             name="net_benefit", bounds=(-1, 1), needs="binary", ratio=Ratio("tp - fp", "tp + fp + fn + tn")
         ),
         metric(name="stars", bounds=(1, 5)),
+        of_calls(name="prevalence", ratio=Ratio("tp + fn", "tp + fp + fn + tn")),
+        of_calls(name="informedness", ratio=Ratio("2 tp - 2 fp", "tp + fp + fn + tn", balanced=True)),
+        of_calls(name="likelihood_ratio", ratio=Ratio("tp", "fp", balanced=True), classes="any"),
+        of_calls(name="hits_per_negative", ratio=Ratio("tp", "fp + tn")),
+        of_calls(name="negatives_per_hit", ratio=Ratio("fp + tn", "tp")),
+        of_calls(name="alarms_per_positive", ratio=Ratio("fp", "tp + fn")),
+        of_calls(name="positives_per_alarm", ratio=Ratio("tp + fn", "fp")),
+        of_calls(name="odds_ratio", counts=lambda tp, fp, fn, tn: tp * tn / (fp * fn)),
     ]
 )
 GIVEN = {"table", "source", "plugin", "files", "labels", "scores", "settings"}
