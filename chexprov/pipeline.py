@@ -33,6 +33,7 @@ STEPS = (
     Step.of(catalog.list_settings, "settings"),
     Step.of(catalog.spell, "spellings"),
     Step.of(reported.parse_results, "reported"),
+    Step.of(reported.list_faulty, "faulty"),
     Step.of(cells.make_cells, "listed"),
     Step.of(merge.merge_cells, "unnamed", "reproductions"),
     Step.of(cells.identify, "estimates"),

@@ -40,6 +40,11 @@ def parse_results(named: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
     return _with_evaluations(rows)
 
 
+def list_faulty(reported: pl.DataFrame) -> pl.DataFrame:
+    """The rows with a fault, which spares several rules a scan of them all."""
+    return reported.filter(pl.col("fault").is_not_null())
+
+
 def _with_own_bounds(numbers: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:
     """A bound in a column of its own outranks the brackets. In `81%, 79, 83` the sign is for all three."""
     percent = named["percent"]
@@ -57,7 +62,10 @@ def _with_own_bounds(numbers: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame
 def _with_evaluations(rows: pl.DataFrame) -> pl.DataFrame:
     """Numbers the sets of values that must fit one ROC curve. Other counts mean other images."""
     first, counts = pl.col("row").min(), pl.col("n_pos", "n_neg")
-    rows = rows.with_columns(evaluation=first.over("model", "cohort", "finding", "stratum"))
+    keys = ("model", "cohort", "finding", "stratum")
+    run = rows.select(pl.struct(keys).rle_id()).to_series()  # such values mostly stand together
+    heads = rows.select("row", *keys).filter(run.diff().fill_null(1) > 0)
+    rows = rows.with_columns(evaluation=heads.select(first.over(keys)).to_series().gather(run))
     if rows.select(
         pl.all_horizontal(n.eq_missing(n.gather("evaluation")).all() for n in map(pl.col, ("n_pos", "n_neg")))
     ).item():

@@ -113,6 +113,7 @@ WORKING: dict[str, type[Table]] = {
     "score_sets": ScoreSets,
     "computed": Computed,
     "reproductions": Reproductions,
+    "faulty": Reported,
     "sizes": Sizes,
     "exact": Exact,
     "fits": Fits,

@@ -20,7 +20,7 @@ SELECT
         WHEN fault_column IN ('n_pos', 'n_neg') THEN 'no whole number from 0 up; write it as 1200 or 1,200'
         ELSE 'no finite number; write it as 0.85, 85% or 0.85 (0.81-0.89), or leave it empty'
     END AS message
-FROM reported
+FROM faulty
 WHERE fault = 'bad-type'
 -- The metrics in one row of a wide table share its counts.
 GROUP BY file, line, fault_column, fault_text, CASE WHEN fault_column NOT IN ('n_pos', 'n_neg') THEN row END

@@ -15,7 +15,7 @@
 --   A,NIH,Edema,auroc,overall,0.91
 --   A,NIH,Edema,auroc,65+,0.88
 CREATE TEMP VIEW checked AS FROM reported WHERE fault IS NULL AND NOT is_mean;
-CREATE TEMP TABLE again AS FROM checked ANTI JOIN cells USING (row);
+CREATE TEMP TABLE again AS FROM checked SEMI JOIN (SELECT row FROM checked ANTI JOIN cells USING (row)) USING (row);
 
 SELECT
     model, cohort, finding, metric, stratum, again.file, again.line,

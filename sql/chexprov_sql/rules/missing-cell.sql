@@ -64,7 +64,7 @@ SELECT
 FROM checked
 ANTI JOIN (FROM cells WHERE stratum = 'overall') USING (model, cohort, finding, metric)
 -- The value may be there, in a row that lost a key.
-ANTI JOIN (FROM reported WHERE fault = 'missing-value') AS lost
+ANTI JOIN (FROM faulty WHERE fault = 'missing-value') AS lost
     ON coalesce(lost.model, checked.model) = checked.model
     AND coalesce(lost.cohort, checked.cohort) = checked.cohort
     AND coalesce(lost.finding, checked.finding) = checked.finding

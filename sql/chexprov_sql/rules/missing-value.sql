@@ -20,7 +20,7 @@ SELECT
         'the {} is empty; fill it in, use `fill_down` if it repeats the one above, or leave the row out with `where`',
         fault_column
     ) AS message
-FROM reported
+FROM faulty
 WHERE fault = 'missing-value'
 GROUP BY file, line, fault_column
 UNION ALL BY NAME

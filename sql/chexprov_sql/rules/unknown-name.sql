@@ -17,7 +17,8 @@ SELECT row, model, cohort, finding, metric, stratum, is_mean, file, line FROM re
 UNION ALL
 SELECT row, model, cohort, finding, metric, stratum, false, file, line FROM cells WHERE text IS NULL;
 
-CREATE TEMP TABLE odd_metrics AS FROM checked ANTI JOIN metrics ON metrics.name = metric;
+CREATE TEMP TABLE odd_metrics AS
+FROM checked SEMI JOIN (SELECT metric FROM checked EXCEPT SELECT name FROM metrics) USING (metric);
 CREATE TEMP TABLE closing AS SELECT closed FROM settings WHERE closed;
 
 WITH known AS (

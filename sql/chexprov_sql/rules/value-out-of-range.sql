@@ -13,8 +13,7 @@
 --   model,cohort,finding,metric,value
 --   A,NIH,Edema,auroc,91.2%
 CREATE TEMP VIEW checked AS
-SELECT reported.*, low, high
-FROM reported JOIN metrics ON metrics.name = reported.metric
+FROM reported SEMI JOIN metrics ON metrics.name = reported.metric
 WHERE fault IS NULL OR fault = 'value-out-of-range';
 
 SELECT
@@ -31,5 +30,5 @@ SELECT
             ''
         )
     END AS message
-FROM checked
-WHERE fault IS NOT NULL
+FROM faulty JOIN metrics ON metrics.name = faulty.metric
+WHERE fault = 'value-out-of-range'
