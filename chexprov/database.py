@@ -27,6 +27,7 @@ _WHOLE_CATALOG = re.compile(
     r"\bshow\s+(all\s+)?tables\b|\binformation_schema\b|\bduckdb_(views|columns)\b|\bquery(_table)?\s*\(",
     re.IGNORECASE,
 )
+_CANDIDATES = re.compile(r"\n\tCandidate functions:(\n\t.*)*")
 _QUERIES = {duckdb.StatementType.SELECT, duckdb.StatementType.MULTI, duckdb.StatementType.EXPLAIN}
 
 Frames = Mapping[str, pl.DataFrame]
@@ -122,7 +123,8 @@ def session(frames: Frames) -> Iterator[Session]:
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
             passed = {"Out of Memory": limits.QUERY_BYTES, "maximum execution time": limits.QUERY_SECONDS}
             limit = next((limit for words, limit in passed.items() if words in str(error)), None)
-            raise QueryError(f"the query was stopped: {limit}" if limit else str(error).strip()) from error
+            told = _CANDIDATES.sub("", str(error)).strip()
+            raise QueryError(f"the query was stopped: {limit}" if limit else told) from error
 
 
 def query(sql: str, frames: Frames, *, bounded: bool = False) -> pl.DataFrame:

@@ -162,8 +162,8 @@ def limits() -> Iterator[str]:
     yield "# Limits"
     yield (
         "Past one of these, a command exits with 2 and names it. Those of files are checked before "
-        "they are read. They guard against accidents, and are no promise that less will fit: a file takes "
-        "about fifteen times the size of its text in memory. [Measurements](../measurements.md) has examples."
+        "they are read. A smaller file can still exhaust a small machine: one that is read whole takes about "
+        "fifteen times the size of its text in memory. [Measurements](../measurements.md) has examples."
     )
     found = [limit for limit in vars(chexprov.limits).values() if isinstance(limit, chexprov.limits.Limit)]
     yield table(

@@ -117,7 +117,7 @@ def test_a_rule_takes_one_file_and_its_cases_and_a_metric_one_file(tmp_path):
         return subprocess.run([sys.executable, "-m", *arguments], capture_output=True, **options).stdout
 
     assert len(added) == 3
-    assert "4 passed" in run("pytest", "tests/test_rules.py", "tests/test_mutants.py", "-k", "perfect-auroc")
+    assert "4 passed" in run("pytest", "tests/test_rules.py", "tests/test_mutants.py", "-n0", "-k", "perfect")
     assert "error inconsistent-rates (1)" in run("chexprov", "validate", "t.csv")
 
 

@@ -142,6 +142,20 @@ def test_ctrl_c_stops_it_quietly(copy, arguments):
     assert (chexprov.verify(copy).ok, signature(copy)) == (True, before)
 
 
+def test_ctrl_c_does_not_wait_for_a_long_call_of_a_library():
+    script = "from chexprov.cli.startup import prepare; prepare(); import hashlib; print(flush=True)"
+    script += "; hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)"
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(0.2)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(20) == 130
+        finally:
+            process.kill()
+
+
 @pytest.mark.parametrize("vanishes", [False, True])
 def test_an_input_that_changes_during_the_run_gives_no_build(tmp_path, vanishes):
     source = shutil.copytree(BOARD, tmp_path / "source")

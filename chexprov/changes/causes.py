@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from json import dumps
+from operator import ne
 from typing import Any
 
 import polars as pl
@@ -76,12 +77,13 @@ def _inputs(old: Origins, new: Origins) -> Iterator[Cause]:
     """A file that is only saved in another way or order is no cause, nor is one that was only renamed."""
     then, now = ({f.path: f for f in side.inputs if f.path != side.project_file} for side in (old, new))
 
-    def hashes(side: Origins, path: str) -> list[str]:
-        return sorted(found.sha256_lf for found in side.inputs if found.path == path)
+    def hashes(side: Origins, path: str) -> tuple[list[str], list[str]]:
+        own = [found for found in side.inputs if found.path == path]
+        return sorted(found.sha256 for found in own), sorted(found.sha256_lf for found in own)
 
     for path in sorted(then.keys() | now.keys()):
         if path in then and path in now:
-            if then[path].content != now[path].content and hashes(old, path) != hashes(new, path):
+            if then[path].content != now[path].content and all(map(ne, hashes(old, path), hashes(new, path))):
                 yield Cause("input", path, "changed", _behind({path}))
             continue
         own, others = (then[path], now) if path in then else (now[path], then)

@@ -100,6 +100,8 @@ def _explain(detail: ErrorDetails) -> str:
         return f"`{path}` is one table; write [{path}] in single brackets, or {last} = {{ … }}"
     if detail["type"] == "literal_error" and isinstance(last, int):
         return f"`{path}` has {detail['input']!r}: {detail['msg']}"
+    if detail["type"] == "too_long":
+        return f"`{path}` has too many entries; keep {detail['ctx']['max_length']}"
     if detail["type"] == "missing":
         return f"`{path}` is missing"
     return f"`{path}`: {detail['msg'].removeprefix('Value error, ')}"

@@ -57,7 +57,11 @@ def changed_signature(built: Origins, origins: Origins) -> Iterator[str]:
         causes = [
             f"{how} {listing(sorted(s))}" for how, s in (("had", then - now), ("lacked", now - then)) if s
         ]
-        yield f"the build {' and '.join(causes)}" if causes else "the inputs' content or the settings differ"
+        yield (
+            f"the build {' and '.join(causes)}"
+            if causes
+            else "the inputs' content or the settings differ; build again"
+        )
 
 
 def changed_numbers(build: Build, tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:

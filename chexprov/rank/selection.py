@@ -22,6 +22,8 @@ def present(name: str, kind: str, tables: Runner) -> str:
     """A model, cohort, metric or stratum as the cells spell it. It is an error if no cell has it."""
     names: Names = tables["spellings"]
     used = sorted(tables["estimates"][kind].unique())
+    if not used:
+        raise UsageError("there are no cells; they come from [[results]], [[scores]] or [[detections]]")
     if names[kind](name) not in used:
         cure = f"choose from {listing(used, 24)}" if name in names[kind] else suggestion(name, used)
         raise UsageError(f"no cell has the {kind} '{name}'; {cure}")

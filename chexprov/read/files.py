@@ -106,6 +106,7 @@ class Files:
         if os.path.isdir(missing):  # noqa: PTH112 - never raises
             return "; name a file in it, or its files with a {column} in the path"
         others = [other.name for other in _entries(missing.parent) if other.name != missing.name]
+        others = [name for name in others if not missing.suffix or not (missing.parent / name).is_dir()]
         match = nearest(missing.name, others)
         return f"; did you mean '{match}'?" if match else otherwise
 

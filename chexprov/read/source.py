@@ -98,7 +98,9 @@ def _apply_keys(reading: Reading, error_at: Callable[..., Exception]) -> None:
             apply()
         except database.QueryError as error:
             told = error.without_values() if reading.kind.private else error
-            cause = f"`{option}` fails on {reading.request.name}, whose columns are text (cast one as x::INT)"
+            cause = (
+                f"`{option}` fails on {reading.request.name}, whose columns are text (cast one as x::DOUBLE)"
+            )
             raise error_at(f"{cause}: {told}", option) from None
 
 

@@ -35,7 +35,9 @@ def merge_cells(
     A cell that is both has the computed numbers. It keeps the report's file and line if they agree.
     """
     if not (computed.height or reported.height or image_faults.height or project.reads or project.usability):
-        raise origin.error("there is not one cell; see that labels and scores share a cohort and a finding")
+        raise origin.error(
+            "there is not one cell; see that labels and scores share a cohort and a finding after any `where`"
+        )
     mention_withheld(sum(cells.filter(reason=WITHHELD).height for cells in (listed, computed)))
     if not computed.height:
         return conform("cells", listed), from_rows("reproductions", [])

@@ -29,7 +29,7 @@ SELECT
     model, cohort, finding, file, line,
     format('the {} of {}', detail, at_lines(n_images, lines, noun := if(detail IN ('score', 'label'), 'image', 'row')))
     || if(len(findings) = 0, '', ' for ' || array_to_string(findings, ', ')) || ' is ' || CASE detail
-        WHEN 'score' THEN 'no finite number; correct it or, if it means missing, leave it out: where = "score <> ''NaN''"'
+        WHEN 'score' THEN 'no finite number; correct it. If it means missing, leave out that text, as in where = "score <> ''NaN''", and set images = "intersection" for the cohort'
         WHEN 'box' THEN 'not four numbers with no negative side; `derive` makes w and h from corners'
         WHEN 'mask' THEN 'no COCO run-length object, whose `counts` add up to its `size`; encode it again'
         WHEN 'item' THEN 'no number from 1 to 10; number it, or name its column in `ignore`'

@@ -1,5 +1,5 @@
 -- severity: error
--- needs: reported.ci_low
+-- needs: reported
 -- skipped: no value has an interval; add ci_low and ci_high, or write 0.85 (0.81-0.89)
 --
 -- An interval's lower bound is above its upper bound.

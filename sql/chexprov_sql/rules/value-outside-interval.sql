@@ -1,5 +1,5 @@
 -- severity: warning
--- needs: reported.ci_low
+-- needs: reported
 -- skipped: no value has an interval; add ci_low and ci_high, or write 0.85 (0.81-0.89)
 --
 -- A value is outside its own interval.
