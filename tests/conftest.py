@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import polars as pl
@@ -80,3 +81,8 @@ def built_odd(tmp_path_factory):
     """
     project(folder, table.write_csv().encode(), settings=settings).build(folder / "out")
     return folder / "out"
+
+
+def pytest_collection_finish():
+    """Every later collection of garbage would walk the oracles' modules, and statsmodels asks for many."""
+    gc.freeze()

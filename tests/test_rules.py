@@ -15,6 +15,7 @@ import polars as pl
 import pytest
 
 from chexprov import Metric, Ratio
+from chexprov.check.report import Report, check
 from chexprov.extend.registry import Registry
 from helpers import completed, of_files, plugin, project, scored, write
 
@@ -84,7 +85,11 @@ def expect(rule, case, report):
 @pytest.mark.parametrize(("rule", "case"), CASES)
 def test_case(rule, case, tmp_path):
     assert set(case) <= GIVEN | {"finds", "also", "skipped", "checked"}
-    report = project_of(case, tmp_path).validate()
+    tables = project_of(case, tmp_path).tables
+    wanted = [
+        other for other in tables["registry"].rules if other.name == rule or "error" in other.severities
+    ]
+    report = Report(*check(tables, wanted))
     expect(rule, case, report)
     assert set(report.failures["rule"]) - {rule} == set(case.get("also", []))
 
