@@ -31,6 +31,8 @@ COLLISIONS = """() => {
             .map(([other]) => [text, other]),
     ]);
 }"""
+HAS_FONT = """new FontFace("any", "local('Liberation Sans'), local(Arial), local(Helvetica)").load()
+    .then(() => true, () => false)"""
 
 
 def names(build):
@@ -66,6 +68,8 @@ def test_a_board_and_scores_get_their_figures(built, built_scores):
 )
 def test_every_figure_is_legible_in_a_column_and_traces_to_its_inputs(request, browser, name):
     build, page = request.getfixturevalue(name), browser.new_page()
+    if not page.evaluate(HAS_FONT):
+        pytest.skip("no font with Arial's widths is installed")
     for path in build.glob("figures/*.svg"):
         page.goto(path.as_uri())
         assert page.evaluate(COLLISIONS) == [], path.name
