@@ -42,16 +42,6 @@ class QueryError(UsageError):
         return str(self) if not colon or kind in ("Parser", "Binder", "Catalog") else f"{kind} Error in a row"
 
 
-class _Stream:
-    """Shows DuckDB a frame's Arrow stream alone; given the frame itself, it imports pyarrow."""
-
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self._frame = frame
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._frame.__arrow_c_stream__(requested_schema)
-
-
 @cache
 def connect() -> "Future[duckdb.DuckDBPyConnection]":
     """Starts the one connection in the background. That takes as long as reading a large table."""
@@ -117,7 +107,8 @@ def session(frames: Frames) -> Iterator[Session]:
     with connect().result().cursor() as cursor:
         try:
             for name, frame in frames.items():
-                cursor.register(name, _Stream(frame))
+                # Given a frame, DuckDB imports pyarrow; given its stream, it plans for one row.
+                cursor.register(name, frame.to_struct())
             cursor.execute("BEGIN TRANSACTION READ ONLY")  # a SELECT can hide a DELETE in its WITH
             yield Session(cursor)
         except (duckdb.Error, pl.exceptions.PolarsError) as error:

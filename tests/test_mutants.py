@@ -14,7 +14,7 @@ import pytest
 from chexprov.check.report import Report, check
 from chexprov.check.rules import _DECLARES_CHECKED, SKIPPED, Outcome, _violations
 from chexprov.check.waivers import outcome_of
-from chexprov.database import _Stream, tables_in
+from chexprov.database import tables_in
 from chexprov.extend.registry import Registry
 from chexprov.pipeline import _queries
 from chexprov.runner import cites_intervals
@@ -79,7 +79,7 @@ class Trial:
         sql = "\n".join(QUERIES[table] for table in chain_to(rule.table))
         inputs = "FROM " + ", ".join(tables_in(sql, {*TABLES, *WORKING}))
         for name, frame in self.tables.frames_for(inputs, intervals=cites_intervals(sql)).items():
-            cursor.register("frame", _Stream(frame))
+            cursor.register("frame", frame.to_struct())
             cursor.execute(f'CREATE TEMP TABLE "{name}" AS FROM frame')
         self.sound = {table: self.make(table, QUERIES[table]) for table in chain_to(rule.table)}
         self.expect(*self.sound[rule.table])

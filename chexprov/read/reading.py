@@ -14,10 +14,14 @@ from chexprov.read.table import LINE, Request, Table, as_text, column
 from chexprov.read.wide import melt
 
 
-def _stripped(fields: pl.Series) -> pl.Series:
-    """Without spaces at their ends, and null if empty. One column at a time reuses the last one's memory."""
-    fields = fields.str.strip_chars()
-    return fields if fields.str.len_bytes().min() else fields.replace("", None)
+def _stripped(rows: pl.DataFrame) -> pl.DataFrame:
+    """The fields without spaces at their ends, and null if empty. Only columns that change are copied."""
+    fields = pl.exclude(LINE)
+    changes = fields.str.strip_chars().str.len_bytes() < fields.str.len_bytes().clip(lower_bound=1)
+    found = rows.lazy().select(changes.any()).collect(engine="streaming").row(0, named=True)
+    return rows.with_columns(
+        pl.col(name).str.strip_chars().replace("", None) for name in found if found[name]
+    )
 
 
 class Reading:
@@ -34,7 +38,7 @@ class Reading:
 
         rows = table.rows
         if rows.height:
-            rows = pl.DataFrame([rows[LINE], *(_stripped(rows[name]) for name in self.headers)])
+            rows = _stripped(rows.select(LINE, *self.headers))
             rows = rows.filter(pl.any_horizontal(pl.col(*self.headers).is_not_null()))
         if not rows.height:
             raise request.error("the table has no rows; export it again", table.header_line)

@@ -29,7 +29,8 @@ def name_results(
     """The results with each name in the spelling that shows, and mean rows marked."""
     catalog = project.over(upstream.catalog)
     results = _without_other_summaries(results, registry)
-    seen = {name: results[name].drop_nulls().value_counts().rows() for name in KEYS}
+    counting = [results.lazy().drop_nulls(name).group_by(name).len() for name in KEYS]
+    seen = {counts.columns[0]: counts.rows() for counts in pl.collect_all(counting, engine="streaming")}
     means = [text for text, _ in seen["finding"] if _is_mean(text, registry)]
     seen = {name: counts + in_images.get(name, []) for name, counts in seen.items()}
     findings = [(text, count) for text, count in seen["finding"] if text not in means]
