@@ -21,7 +21,7 @@ import polars as pl
 
 from process import Cost, measured
 from simulate import board
-from simulate_board import write_board
+from simulate_board import SCORES, write_board
 from simulate_scores import write_project
 
 PEERS = Path(__file__).with_name("peers").resolve()
@@ -152,10 +152,10 @@ def main(options: argparse.Namespace, root: Path) -> None:
         actions = of_any(path, path.parent)
         report(title, {"validate": actions["validate"]}, peers(path, ["Great Expectations"]), "validate", 7)
         print("build:", measured("chexprov", *actions["build"][0]))
-        for scale in (0.1, 0.3, 1):
-            path = write_board(root / f"board-{scale}", scale=scale, layout="wide", seed=options.seed)
+        for scale, layout in [(0.1, "wide"), (0.3, "wide"), *((1, layout) for layout in SCORES)]:
+            path = write_board(root / f"{layout}-{scale}", scale=scale, layout=layout, seed=options.seed)
             print(
-                f"build of CheXboard from scores, at {scale:.0%}:",
+                f"build of CheXboard from scores, {layout}, at {scale:.0%}:",
                 measured("chexprov", "build", path, "--out", root / "out"),
                 flush=True,
             )

@@ -1,6 +1,8 @@
 """Every computed statistic against an oracle, under ties and weights."""
 
+import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -78,6 +80,19 @@ def test_a_long_curve_is_swept_in_several_runs():
             for f in (sk.roc_auc_score, sk.average_precision_score)
         ]
         assert areas[:, replicate] == pytest.approx(expected, abs=1e-12)
+
+
+def test_two_threads_can_sweep_at_once():
+    both = threading.Barrier(2, timeout=10)
+
+    class Meeting(Once):
+        def curves(self, sample, *, with_steps):
+            both.wait()
+            return super().curves(sample, with_steps=with_steps)
+
+    with ThreadPoolExecutor(2) as threads:
+        areas = threads.map(lambda s: measure(sample([0, 1], s), METRICS[:1], Meeting()), ([0, 1], [1, 0]))
+    assert [area.item() for area in areas] == [1, 0]
 
 
 def test_answers_that_people_have_got_wrong():

@@ -113,9 +113,7 @@ class Bootstrap:
 def _threads() -> Iterator[ThreadPoolExecutor]:
     import numba
 
-    threads = ThreadPoolExecutor(
-        numba.config.NUMBA_NUM_THREADS
-    )  # the usable cores, unless that variable is set
+    threads = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)  # by default, the usable cores
     try:
         yield threads
     finally:

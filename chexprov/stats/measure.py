@@ -2,13 +2,12 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from chexprov.extend.metric import Metric
-from chexprov.stats.sample import POINTS, Floats, Located, Sample, Weights
+from chexprov.stats.sample import POINTS, Floats, Located, Sample, Weights, cached
 
 _ONE_AT_A_TIME = threading.Lock()  # a plain `compute` need not be safe in threads
 _NOISE = 1e-9
@@ -109,7 +108,7 @@ class _Counting:
             [_plain(metric, labels.repeat(w), scores.repeat(w)) for w in self.weights.each(self.sample)]
         )
 
-    @cached_property
+    @cached
     def swept(self) -> tuple[dict[str, Floats], Floats, Floats]:
         """Each metric of the curve, the points on it, and the size of each class."""
         areas: dict[str, list[Floats]] = {metric.name: [] for metric in self.metrics if metric.curve}
@@ -127,19 +126,19 @@ class _Counting:
         joined = {name: np.concatenate(parts) for name, parts in areas.items()}
         return joined, np.concatenate(points, axis=-1), np.concatenate(sizes, axis=-1)
 
-    @cached_property
+    @cached
     def class_sizes(self) -> Floats:
         if self.has_both and any(metric.curve or metric.point in POINTS for metric in self.metrics):
             return self.swept[2]
         return self.weights.sums(self.sample.patients, None, (~self.sample.labels).astype(np.intp), 2)
 
-    @cached_property
+    @cached
     def at_threshold(self) -> Floats:
         """TP, FP, FN and TN."""
         bins = 2 * (self.sample.scores < (self.sample.threshold or 0)) + ~self.sample.labels
         return self.weights.sums(self.sample.patients, None, bins, 4)
 
-    @cached_property
+    @cached
     def at_points(self) -> dict[str, Floats]:
         """TP, FP, FN and TN at each point. Without both classes there is no such point."""
         _, points, sizes = self.swept

@@ -1,9 +1,10 @@
 """The images behind one cell, and what any weighting of them must be able to count."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,18 @@ from chexprov.extend.metric import Curve, Overlaps
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Value = TypeVar("Value")
 
 POINTS = ("youden", "95sens", "95spec")
 """The points that are chosen on a curve, in the order in which their TP and FP are given."""
+
+
+class cached(cached_property[Value]):
+    """Python 3.11 has one lock for a property of all instances, which would make threads take turns."""
+
+    def __init__(self, function: Callable[[Any], Value]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()
 
 
 class Steps(NamedTuple):
@@ -38,12 +48,12 @@ class Sample:
     patients: NDArray[np.uint32]
     threshold: float | None = None
 
-    @cached_property
+    @cached
     def by_class(self) -> tuple[Floats, Floats]:
         """The scores of the positives and of the negatives, each from the lowest."""
         return np.sort(self.scores[self.labels]), np.sort(self.scores[~self.labels])
 
-    @cached_property
+    @cached
     def n_pos(self) -> int:
         return int(np.count_nonzero(self.labels))
 
@@ -62,13 +72,13 @@ class Sample:
             thresholds
         )
 
-    @cached_property
+    @cached
     def steps(self) -> Steps:
         positives, negatives = self.by_class
         scores = positives[np.diff(positives, prepend=-np.inf) > 0][::-1]
         return Steps(scores, *self.called(scores), len(negatives) - negatives.searchsorted(scores, "right"))
 
-    @cached_property
+    @cached
     def youden(self) -> int:
         """The step with the highest J, the first among ties. No other score can have a higher one."""
         return int(np.argmax(self.steps.tp * self.n_neg - self.steps.fp * self.n_pos))
