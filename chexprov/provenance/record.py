@@ -3,11 +3,13 @@
 import platform
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from chexprov.errors import without_notices
 from chexprov.extend.registry import Package, Registry
 from chexprov.provenance.settings import recorded
 from chexprov.provenance.signature import content_hash, source_signature
@@ -42,7 +44,8 @@ def record_of(tables: Runner, earlier: Sequence[manifest.Plugin] = ()) -> manife
         or (plugin.kind, plugin.name) in known
         or (plugin.kind, plugin.package) != ("rule", "chexprov")
     ]
-    contents = [(role, path, content_hash(content())) for role, path, content in files.contents]
+    with without_notices(), ThreadPoolExecutor(2) as threads:  # more would hold more files in memory
+        contents = list(threads.map(lambda file: (*file[:2], content_hash(file[2]())), files.contents))
     by_path = defaultdict[str, list[tuple[str, str]]](list)
     for role, path, digest in contents:
         by_path[path].append((role, digest))

@@ -111,7 +111,8 @@ def first_fitting(tables: Iterable[tuple[str, Table]], request: Request, option:
 def as_text(values: pl.Series) -> pl.Series:
     """Stored values as text. A float gets its shortest decimal, and a whole one no point."""
     if values.dtype.is_float():
-        return values.cast(pl.String).str.strip_suffix(".0")
+        shortest = pl.first().cast(pl.String).str.strip_suffix(".0")
+        return values.to_frame().lazy().select(shortest).collect(engine="streaming").to_series()  # all cores
     if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration, pl.Object):
         return pl.Series(values.name, [None if v is None else str(v) for v in values.to_list()], pl.String)
     return values.cast(pl.String)
