@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 
 import polars as pl
@@ -163,7 +164,7 @@ def main(options: argparse.Namespace, root: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers")
+    parser.add_argument("--peers", type=lambda path: Path(path).absolute())
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     parser.add_argument("--sizes", nargs="*", choices=list(SIZES), default=list(SIZES))
@@ -172,5 +173,5 @@ if __name__ == "__main__":
     if (options := parser.parse_args()).in_python:
         print(json.dumps(in_python(*options.in_python)))
     else:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):  # `init` writes where it runs
             main(options, Path(folder))
