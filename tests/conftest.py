@@ -1,5 +1,6 @@
 import gc
 import shutil
+from contextlib import suppress
 
 import polars as pl
 import pytest
@@ -15,11 +16,15 @@ settings.load_profile("quick")
 
 def build_of(example):
     @pytest.fixture(scope="session")
-    def fixture(tmp_path_factory):
-        """Tests that change a build work on a copy."""
-        folder = tmp_path_factory.mktemp("built") / example.name
-        chexprov.load(example).build(folder)
-        return folder
+    def fixture(tmp_path_factory, worker_id):
+        """The workers share it. Tests that change a build work on a copy."""
+        own = tmp_path_factory.mktemp("built")
+        shared = (own if worker_id == "master" else own.parents[1]) / example.name
+        if not shared.exists():
+            chexprov.load(example).build(own / "new")
+            with suppress(OSError):  # another worker was sooner
+                (own / "new").rename(shared)
+        return shared
 
     return fixture
 

@@ -3,7 +3,8 @@
 A case has a results `table` with optional `source` keys, or wide `labels` and `scores`, or both, or
 `files` of any kinds; then optional `settings`, and `finds`: for each violation, the
 columns to compare, with `says` for words of its message. `also` lists other rules that raise an
-error there, `skipped` says that the rule has nothing to check, and `checked` how many things it checks.
+error there: one fault should give one error, so a case that finds one meets them all.
+`skipped` says that the rule has nothing to check, and `checked` how many things it checks.
 With `plugin`, a table may have the metrics of `PLUGIN`.
 """
 
@@ -86,9 +87,10 @@ def expect(rule, case, report):
 def test_case(rule, case, tmp_path):
     assert set(case) <= GIVEN | {"finds", "also", "skipped", "checked"}
     tables = project_of(case, tmp_path).tables
-    wanted = [
-        other for other in tables["registry"].rules if other.name == rule or "error" in other.severities
-    ]
+    rules = tables["registry"].rules
+    errors = {other.name for other in rules if "error" in other.severities}
+    with_others = "also" in case or ("finds" in case and rule in errors)
+    wanted = [other for other in rules if other.name == rule or (with_others and other.name in errors)]
     report = Report(*check(tables, wanted))
     expect(rule, case, report)
     assert set(report.failures["rule"]) - {rule} == set(case.get("also", []))
