@@ -128,8 +128,7 @@ def _begin(path: str, request: Request, kind: Kind, from_path: Mapping[str, str]
 
 def _content(begin: Callable[[], Readings]) -> Content:
     """Only a signature needs every field, so the file is read again for it rather than kept in memory."""
-    with without_notices():
-        first, rest = begin()
+    first, rest = begin()
     return map(Reading.content, chain([first], rest)) if rest else first.content()
 
 
