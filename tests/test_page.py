@@ -68,7 +68,7 @@ def test_every_view_fits_and_its_numbers_open_their_source(request, visit, name,
     for view in tabs(page):
         seen.append(view)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, view
-        for menu in page.locator("main select").all() if width > 1000 else []:
+        for menu in page.locator("main select").all():
             for place in range(menu.locator("option").count())[::-1]:
                 menu.select_option(index=place)
                 assert not {"undefined", "NaN", "null"} & set(page.inner_text("main").split()), view

@@ -200,7 +200,7 @@ def test_the_paired_t_equals_scipy(values):
 
 
 def test_intervals_cover_and_tests_keep_their_size_with_several_images_for_each_patient():
-    rates = calibration.rates(1000, trials=1000, replicates=500)
+    rates = calibration.rates(1000, trials=1000)
     for name in ("AUROC covered", "sensitivity covered, fixed threshold"):
         assert 0.93 <= rates[name] <= 0.97, name
     assert [0.03 <= rate <= 0.07 for name, rate in rates.items() if "rejects" in name] == [True] * 3
