@@ -27,7 +27,7 @@ def checks_again(
     if source is None:
         with without_notices():
             tables = _with_its_poolings(build, load(build.folder, plugins=plugins)).tables
-        pooled = pool_all(tables["summary"], tables["metrics"], tables["registry"])
+        pooled = pool_all(tables["summary"], tables["metrics"], tables["registry"], None)
         note = "pooled is the same from the stored cells; --project checks the cells too"
         yield "numbers", comparison.changed_numbers(build, {"pooled": pooled}), [note]
         return

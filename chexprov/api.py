@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import polars as pl
 
@@ -18,7 +18,8 @@ from chexprov.extend.registry import Package, Registry
 from chexprov.extend.rule import Rule
 from chexprov.names import OVERALL
 from chexprov.pipeline import make_runner, stored_steps
-from chexprov.rank.selection import IMAGES_NEEDED, pool_selection, present
+from chexprov.rank.pooling import DEFAULT_METHOD
+from chexprov.rank.selection import IMAGES_NEEDED, IntervalKind, pool_selection, present
 from chexprov.read.files import Files
 from chexprov.read.formats import FRAME
 from chexprov.runner import Runner
@@ -79,29 +80,35 @@ class Project:
         self,
         *,
         metric: str = "auroc",
-        method: str = "per-finding",
+        method: str = DEFAULT_METHOD,
         stratum: str = OVERALL,
         where: str | None = None,
         matched: bool = False,
-        interval: Literal["units", "bootstrap"] = "units",
+        interval: IntervalKind = "auto",
     ) -> pl.DataFrame:
         """The models in rank order, with the columns of `pooled`.
 
         Args:
             where: A SQL condition on the columns of `summary`.
             matched: Keeps the cohort × finding pairs that all selected models have.
-            interval: `bootstrap` pools each replicate of computed cells, which gives the sampling error.
+            interval: What goes into `ci_low` and `ci_high`. `auto` is the 95% interval from the
+                `bootstrap` if all cells are computed, and otherwise from the `cells`' own intervals or
+                counts. `units` is the spread across units, which is not a confidence interval.
 
         Raises:
             DataError: If there are errors that are not waived, other than in claims.
         """
-        if interval not in ("units", "bootstrap"):
-            raise UsageError(f"`interval` is '{interval}'; choose from units, bootstrap")
-        tables, resample = self._sound(metric), interval == "bootstrap"
-        metric, stratum = present(metric, "metric", tables), present(stratum, "stratum", tables)
-        if self.stored and method not in tables["registry"].poolings and not (where or matched or resample):
-            rows = self.table("pooled").filter(metric=metric, stratum=stratum, method=method)
-            if rows.height:  # by a plugin that is not installed here
+        if interval not in get_args(IntervalKind):
+            raise UsageError(f"`interval` is '{interval}'; choose from {', '.join(get_args(IntervalKind))}")
+        tables = self._sound(metric)
+        metric = present(metric, "metric", tables)
+        stratum = present(stratum, "stratum", tables)
+        if self.stored and where is None and not matched and interval == "auto":
+            # A build cannot make these rows again without the plugin, or without the images.
+            poolings = tables["registry"].poolings
+            name = poolings[method].name if method in poolings else method
+            rows = self.table("pooled").filter(metric=metric, stratum=stratum, method=name)
+            if rows.height and (method not in poolings or "bootstrap" in rows["ci_source"]):
                 return rows
         return pool_selection(
             tables,
@@ -110,7 +117,7 @@ class Project:
             stratum=stratum,
             where=where,
             matched=matched,
-            resample=resample,
+            interval=interval,
         )
 
     def compare(

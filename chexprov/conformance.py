@@ -20,7 +20,7 @@ from chexprov.extend.pooling import Pooling
 from chexprov.extend.registry import Registry
 from chexprov.extend.rule import Example, Rule
 from chexprov.names import key
-from chexprov.rank.pooling import poolable, rank
+from chexprov.rank.pooling import Ranker, poolable
 from chexprov.read.files import Files
 from chexprov.stats.measure import measure
 from chexprov.stats.sample import Floats, Once, Sample, Weights
@@ -185,7 +185,7 @@ def _pooling(pooling: Pooling, registry: Registry) -> Checks:
     cells = poolable(board.table("summary"), board.table("metrics"))
 
     def values(cells: pl.DataFrame) -> dict[str, float]:
-        rows = rank(cells, pooling, registry).with_columns(pl.col("value").fill_null(math.nan))
+        rows = Ranker(cells, registry).rank(pooling).with_columns(pl.col("value").fill_null(math.nan))
         return dict(rows.select("model", "value").rows())
 
     def moved(other: pl.DataFrame) -> str | None:
@@ -195,21 +195,31 @@ def _pooling(pooling: Pooling, registry: Registry) -> Checks:
         )
 
     def lacking(cells: pl.DataFrame) -> str | None:
-        rows = rank(cells, pooling, registry)
+        rows = Ranker(cells, registry).rank(pooling)
         return "no model gets a value" if rows["value"].is_null().all() else None
 
     def without_counts() -> None:
         values(
             cells.with_columns(
-                pl.lit(None, cells.schema[n]).alias(n) for n in ("n_pos", "n_neg", "n_effective")
+                pl.lit(None, cells.schema[n]).alias(n)
+                for n in ("n_pos", "n_neg", "n_effective", "standard_error")
             )
         )
+
+    def unlike_its_weights() -> str | None:
+        pooled = values(cells)
+        for model, weights in pooling.weights(cells) if pooling.weights else ():
+            if not _same(total := float(weights @ cells["value"].to_numpy()), pooled[model]):
+                return f"{model} has {pooled[model]}, and its weights give {total}"
+        return None
 
     yield "gives values in range", partial(lacking, cells)
     yield "repeats itself", partial(moved, cells)
     yield "ignores the order of cells", partial(moved, cells.sample(fraction=1, shuffle=True, seed=0))
     yield "takes a single cell", lambda: None if values(cells.head(1)) else "it gives no row"
     yield "takes cells without counts", without_counts
+    if pooling.weights:
+        yield "agrees with its weights", unlike_its_weights
 
 
 def _rule(rule: Rule, registry: Registry) -> Checks:

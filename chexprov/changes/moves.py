@@ -9,7 +9,7 @@ import polars as pl
 from chexprov.changes.causes import Cause, declared_causes, silent_causes
 from chexprov.names import KEYS, key
 from chexprov.provenance.comparison import TOLERANCE
-from chexprov.rank.pooling import POOLED_KEYS
+from chexprov.rank.pooling import DEFAULT_METHOD, POOLED_KEYS
 from chexprov.store.manifest import Origins
 from chexprov.tabulate.behind import files_behind, files_behind_results, results_with_cohorts
 from chexprov.tabulate.merge import WITHHELD
@@ -54,7 +54,10 @@ def difference(old: Side, new: Side) -> Difference:
     causes, silent = declared_causes(old.origins, new.origins), silent_causes(old.origins, new.origins)
     cells = _cells(old, new, causes, silent)
     ranks = _ranks(
-        _moved(old, new, "pooled", ["id"], POOLED_KEYS, ("rank", "value", *_BOUNDS)), cells, causes, silent
+        _moved(old, new, "pooled", ["id"], POOLED_KEYS, ("rank", "value", *_BOUNDS), ["mean"]),
+        cells,
+        causes,
+        silent,
     )
     results = pl.concat(_results(old, new, name, causes, silent) for name in RESULTS)
     claims = _claims(old, new, cells, _named_in(cells, ranks, results), causes)
@@ -188,13 +191,18 @@ def _union(rows: pl.DataFrame, by: Sequence[str]) -> dict[tuple[Any, ...], set[s
 def _ranks(
     ranks: pl.DataFrame, cells: pl.DataFrame, causes: list[Cause], silent: list[Cause]
 ) -> pl.DataFrame:
-    """A value moves with the model's own cells or the pooling. A rank also moves with the others' cells."""
+    """Give each moved row of `pooled` its causes.
+
+    A value moves with the model's own cells or the pooling. A rank also moves with the others' cells, and
+    so does an `adjusted` value that has filled cells.
+    """
     own, anyone = _union(cells, ("metric", "stratum", "model")), _union(cells, ("metric", "stratum"))
     found = []
     for row in ranks.to_dicts():
         names = own.get((row["metric"], row["stratum"], row["model"]), set())
         names = names | {cause.name for cause in causes if cause.method == row["method"]}
-        if not names or (row["change"] == "changed" and row["old_rank"] != row["new_rank"]):
+        is_filled = row["new_mean"] not in (None, row["new_value"])
+        if not names or is_filled or (row["change"] == "changed" and row["old_rank"] != row["new_rank"]):
             names |= anyone.get((row["metric"], row["stratum"]), set())
         found.append(
             sorted(names or (c.name for c in silent if c.method == row["method"] or c.kind == "library"))
@@ -215,6 +223,8 @@ def _claims(
         if row["change"] == "changed" and row["old_value"] != row["new_value"]:
             names.discard(row["document"])
             keys = {name: row[name] for name in KEYS if row[name]}
+            if row["method"] == DEFAULT_METHOD:  # its missing cells are filled from the other models'
+                keys.pop("model", None)
             pooling = {cause.name for cause in causes if row["method"] and cause.method == row["method"]}
             names |= pooling | (_named_in(cells.filter(**keys)) if keys else set())
         found.append(sorted(names or of_anything or (c.name for c in causes if not c.claim)))

@@ -4,15 +4,21 @@ import math
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from chexprov.errors import UsageError, counted, listing, suggestion
-from chexprov.rank.pooling import poolable, rank
-from chexprov.rank.selection import ranked, selected
+from chexprov.extend.pooling import Pooling
+from chexprov.rank import tuning
+from chexprov.rank.cell_errors import with_standard_errors
+from chexprov.rank.pooling import Ranker, poolable
+from chexprov.rank.selection import selected
 from chexprov.runner import Runner
-from chexprov.tabulate.merge import FROM_SCORES
+from chexprov.tabulate.merge import FROM_SCORES, add_intervals
+
+if TYPE_CHECKING:
+    from chexprov.evaluate.bootstrap import Bootstrap
 
 PARTS = ("value", "ci_low", "ci_high")
 
@@ -82,24 +88,55 @@ def of_cells(field: str, method: str, keys: dict[str, str], tables: Runner) -> N
     pooling = registry.poolings[method]
     if field == "rank" or not pooling.separable:  # then the other models take part, as in `pool`
         own = selected(tables, {kind: name for kind, name in keys.items() if kind != "model"}, None)
+    is_bound = field.endswith(("_low", "_high"))
+    if is_bound or pooling.needs_intervals or tuning.is_mixed(own):
+        own = add_intervals(own, tables["bootstrap"])
     cells = poolable(own, tables["metrics"])
     if not cells.height:
         raise NoNumber("its metric is unknown", holds=None)
-    rows, cells = ranked(cells, pooling, tables, bounds=field.startswith("ci_"))
-    row = rows.filter(model=model).row(0, named=True)
+
+    def pooled(cells: pl.DataFrame, bootstrap: "Bootstrap | None" = None) -> dict[str, Any]:
+        ranker = Ranker(cells, registry, bootstrap)
+        return ranker.rank(pooling, intervals=field.startswith("ci_")).filter(model=model).row(0, named=True)
+
+    row = pooled(cells, tables["bootstrap"])
+    if field.startswith("ci_") and row["ci_source"] == "units":
+        raise NoNumber(f'{method} has no 95% interval over several findings; use field = "spread"')
     value = _required(row, field)
     if isinstance(value, int) or (cells["evidence"] == "computed").all():
         return Number.exactly(value)
 
-    # A mean is least where every cell is, and most likewise.
-    least, most = (_at_end(cells, tables["reported"], end) for end in ("min", "max"))
-    moved = [rank(some, pooling, registry).filter(model=model)[field].item() for some in (least, most)]
-    ends, slack = [value, *(end for end in moved if end is not None)], 0.0
-    if field != "value" and row["ci_source"] == "units":
-        # Errors within a range r change a standard error by at most r / (2·√(k − 1)).
-        widest = max((most["value"] - least["value"]).filter(cells["model"] == model))
-        slack = 1.96 * widest / (2 * math.sqrt(max(row["n_units"] - 1, 1)))
+    # A weighted sum is least where each cell is at the end that lowers it, and most likewise.
+    raises_it = _raises_value(cells, pooling, model)
+    least = _at_end(cells, tables["reported"], ~raises_it)
+    most = _at_end(cells, tables["reported"], raises_it)
+    if row["ci_source"] == "bootstrap":  # which belongs to the computed values, so it can only be moved
+        shifts = [pooled(end)["value"] - row["value"] for end in (least, most)]
+        return Number(value, value + min(shifts), value + max(shifts))
+    ends = [value, *(end for end in (pooled(least)[field], pooled(most)[field]) if end is not None)]
+    slack = _rounding_of_width(field, least, most, row["n_units"]) if is_bound and cells.height > 1 else 0
     return Number(value, min(ends) - slack, max(ends) + slack)
+
+
+def _raises_value(cells: pl.DataFrame, pooling: Pooling, model: str) -> pl.Series:
+    """Mark the cells that a model's value rises with. In a plain mean, those are all."""
+    if pooling.separable or not pooling.weights:
+        return pl.repeat(True, cells.height, eager=True)
+    return pl.Series(dict(pooling.weights(cells))[model] >= 0)
+
+
+def _rounding_of_width(field: str, least: pl.DataFrame, most: pl.DataFrame, n_units: int) -> float:
+    """Return the most that the cells' rounding can change the distance from a pooled value to a bound."""
+
+    def widest(*columns: str) -> float:
+        return max(
+            (gap for name in columns for gap in (most[name] - least[name]).abs().drop_nulls()), default=0
+        )
+
+    if field.startswith("ci_"):  # a half-width is off by at most half of its two bounds' range
+        return widest("ci_low", "ci_high") / (2 * math.sqrt(n_units))
+    # Errors within a range r change a standard error by at most r / (2·√(k − 1)).
+    return 1.96 * widest("value") / (2 * math.sqrt(n_units - 1)) if n_units > 1 else 0
 
 
 def _own_cells(keys: dict[str, str], tables: Runner) -> pl.DataFrame:
@@ -119,18 +156,19 @@ def _own_cells(keys: dict[str, str], tables: Runner) -> pl.DataFrame:
     return own
 
 
-def _at_end(cells: pl.DataFrame, reported: pl.DataFrame, end: str) -> pl.DataFrame:
-    """The cells with each printed number at the least, or the most, that it stands for."""
-    spans = reported.select("row", *(pl.col(f"{name}_{end}").alias(f"#{name}") for name in PARTS))
-    evidence = pl.col("evidence")
-    printed = dict.fromkeys(PARTS, ~FROM_SCORES) | {"value": evidence != "computed"}
-    low, high = cells["low"][0], cells["high"][0]
-    return cells.join(spans, on="row", how="left", maintain_order="left").select(
-        pl.when(printed[name]).then(pl.col(f"#{name}").clip(low, high)).otherwise(name).alias(name)
-        if name in printed
-        else cells[name]
-        for name in cells.columns
+def _at_end(cells: pl.DataFrame, reported: pl.DataFrame, at_most: pl.Series) -> pl.DataFrame:
+    """Move each printed number to the most that it stands for where `at_most`, and otherwise to the least."""
+    ranges = cells.select("row").join(reported, on="row", how="left", maintain_order="left")
+    is_printed = dict.fromkeys(PARTS, ~FROM_SCORES) | {"value": pl.col("evidence") != "computed"}
+    moved = cells.with_columns(
+        pl.when(is_printed[name])
+        .then(ranges[f"{name}_max"].zip_with(at_most, ranges[f"{name}_min"]))
+        .otherwise(name)
+        .clip(cells["low"][0], cells["high"][0])
+        .alias(name)
+        for name in PARTS
     )
+    return with_standard_errors(moved)
 
 
 def _required(row: dict[str, Any], field: str) -> float:

@@ -47,15 +47,7 @@ def _evaluate(claim: Claim, files: Files, tables: Runner) -> Row:
             keys = {"metric": "auroc", "stratum": OVERALL} | claim.of.keys
             keys = {kind: names[kind](name) for kind, name in keys.items()}
             row |= keys | {"method": tables["registry"].poolings[claim.of.method].name}
-            whole = claim.of.field == "interval" or (
-                claim.value and _printed(claim.value)["ci_low"] is not None
-            )
-            given = Given(
-                [
-                    of_cells(field, claim.of.method, keys, tables)
-                    for field in (PARTS if whole else [claim.of.field])
-                ]
-            )
+            given = Given([of_cells(field, claim.of.method, keys, tables) for field in _fields(claim)])
         else:
             given = of_query(claim.sql or "", tables)
     except NoNumber as lack:
@@ -79,6 +71,16 @@ def _evaluate(claim: Claim, files: Files, tables: Runner) -> Row:
             reason = reason or f'{claim.name}: "{(claim.quote or "{}").replace("{}", text)}" is not in {name}'
     value = float(given.numbers[0].value) if given.numbers else None
     return row | {"value": value, "text": text, "holds": not reason, "reason": reason or None}
+
+
+def _fields(claim: Claim) -> Sequence[str]:
+    """Return the columns of `pooled` or `cells` that a claim of cells prints."""
+    field = claim.of.field if claim.of else "value"
+    if field == "spread":
+        return ("value", "spread_low", "spread_high")
+    if field == "interval" or (claim.value and _printed(claim.value)["ci_low"] is not None):
+        return PARTS
+    return (field,)
 
 
 def _generated(given: Given, digits: int, percent: bool) -> str:

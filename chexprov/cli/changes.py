@@ -10,9 +10,9 @@ from chexprov.cli.tables import format_table, to_json
 from chexprov.cli.terminal import styled
 from chexprov.errors import counted
 from chexprov.names import KEYS, OVERALL
+from chexprov.rank.pooling import DEFAULT_METHOD
 
 SHOWN = 10
-_METHOD = "per-finding"
 
 Row = dict[str, Any]
 
@@ -63,7 +63,7 @@ def _sections(found: Difference, most: int | None) -> Iterator[tuple[str, int, l
     yield "Claims", found.claims.height, claims
 
     size = (pl.col("new_value") - pl.col("old_value")).abs()
-    headline = [pl.col("method") != _METHOD, pl.col("stratum") != OVERALL, pl.col("metric") != "auroc"]
+    headline = [pl.col("method") != DEFAULT_METHOD, pl.col("stratum") != OVERALL, pl.col("metric") != "auroc"]
     first: list[pl.Expr | pl.Series] = [
         pl.any_horizontal(headline),
         headline[0],

@@ -76,15 +76,15 @@ def pool(
     path: Source = Path(),
     metric: MetricName = "auroc",
     method: Annotated[
-        str, typer.Option(help="per-finding, per-cohort, all-cells, random-effects, or a plugin's.")
-    ] = "per-finding",
+        str, typer.Option(help="adjusted, per-finding, per-cohort, all-cells, random-effects, or a plugin's.")
+    ] = "adjusted",
     stratum: Stratum = "overall",
     where: Where = None,
     matched: Annotated[bool, typer.Option("--matched", help="Keep the cells that all models have.")] = False,
     interval: Annotated[
-        Literal["units", "bootstrap"],
-        typer.Option(help="The spread across units, or the sampling error of computed cells."),
-    ] = "units",
+        Literal["auto", "bootstrap", "cells", "units"],
+        typer.Option(help="Where the 95% interval comes from. units gives the spread across units instead."),
+    ] = "auto",
     style: TableFormat = "text",
     encoding: Encoding = None,
 ) -> None:

@@ -14,61 +14,54 @@ from chexprov.provenance.lineage import Node
 
 MOST_SHOWN = 60
 _INTERVALS = {
-    "units": "the spread across units (mean ± 1.96 SE), which is no 95% interval",
-    "cells": "the mean of the cells' own bounds",
-    "bootstrap": "the 95% percentile interval of the pooled replicates",
+    "bootstrap": "a 95% interval from the pooled replicates",
+    "cells": "a 95% interval from the cells' own intervals or counts, taken as independent",
     "hartung-knapp": "a 95% Hartung-Knapp interval; pi is the 95% prediction interval",
+    "units": "the spread across units (mean ± 1.96 SE), which is not a 95% confidence interval",
+    "none": "no interval, as where a cell has neither an interval nor counts",
 }
+_RANKING = ["rank", "model", "value", "mean", "optimism", "ci_low", "ci_high", "ci_source"]
+_RANKING += ["pi_low", "pi_high", "operating_point", "n_units", "n_cells", "id", "reason"]
 
 
 def ranking(rows: pl.DataFrame, style: str) -> str:
-    """`json` and `csv` have every column. The others leave out the keys, and columns that are empty."""
+    """Format a ranking. `json` and `csv` have every column; the others leave out keys and empty columns."""
     if style in ("json", "csv"):
         return format_table(rows, style)
-    columns = [
-        "rank",
-        "model",
-        "value",
-        "ci_low",
-        "ci_high",
-        "ci_source",
-        "pi_low",
-        "pi_high",
-        "n_units",
-        "n_cells",
-    ]
-    columns += ["id", "reason"] if style == "text" else ["reason"]
-    shown = [name for name in columns if rows[name].count() or name in ("rank", "model", "value")]
-    table = format_table(rows.select(shown), style, numbers=".4f")
+    shown = [name for name in _RANKING if rows[name].count() or name in ("rank", "model", "value")]
+    table = format_table(rows.select(n for n in shown if n != "id" or style == "text"), style, numbers=".4f")
     if style != "text" or not rows.height:
         return table
+
     heading = printable(", ".join(rows.select("metric", "stratum", "method").row(0)))
-    notes = [
-        styled(f"{name}: {text}", "faint") for name, text in _INTERVALS.items() if name in rows["ci_source"]
-    ]
-    return "\n".join([heading, table, *notes])
+    sources = rows.drop_nulls("value")["ci_source"]
+    notes = [f"{name}: {text}" for name, text in _INTERVALS.items() if name in sources]
+    if "mean" in shown and rows["value"].ne_missing(rows["mean"]).any():
+        notes.insert(0, "value: with missing cells filled in; mean: of the model's own cells alone")
+    return "\n".join([heading, table, *(styled(note, "faint") for note in notes)])
 
 
 def comparison(rows: pl.DataFrame, style: str) -> str:
-    """`json` and `csv` have every column. The others say once what all rows share."""
+    """Format a comparison. `json` and `csv` have every column; the others say once what all rows share."""
     if style in ("json", "csv") or not rows.height:
         return format_table(rows, style)
     shared = [name for name in KEYS if name != "finding" and rows[name].n_unique() == 1]
-    p_values = (
-        pl.Series(
-            name,
-            [None if p is None else "<0.0001" if p < 1e-4 else f"{p:.4f}".rjust(7) for p in rows[name]],
-            pl.String,
-        )
-        for name in ("p", "p_holm")
-    )
+    p_values = (pl.Series(name, map(_p_value, rows[name]), pl.String) for name in ("p", "p_holm"))
+    of_rates = [name for name in ("optimism", "operating_point_a", "operating_point_b") if rows[name].count()]
     table = rows.with_columns(pl.col("finding").fill_null("(pooled)"), *p_values).select(
         *(name for name in KEYS if name not in shared),
         *("value_a", "value_b", "difference", "ci_low", "ci_high", "p", "p_holm", "test"),
+        *of_rates,
     )
     first = rows.row(0, named=True)
     heading = ", ".join([f"{first['a']} − {first['b']}", *filter(None, (first[name] for name in shared))])
     return (f"{printable(heading)}\n" if style == "text" else "") + format_table(table, style, numbers=".4f")
+
+
+def _p_value(p: float | None) -> str | None:
+    if p is None:
+        return None
+    return "<0.0001" if p < 1e-4 else f"{p:.4f}".rjust(7)
 
 
 def explanation(rule: Rule) -> str:
@@ -88,7 +81,9 @@ def tree(root: Node, everything: bool) -> Iterator[str]:
         return (node.kind == kind) + sum(count(source, kind) for source in node.sources)
 
     hidden = {
-        kind: many for kind in ("cell", "unit") if not everything and (many := count(root, kind)) > MOST_SHOWN
+        kind: many
+        for kind in ("cell", "filled", "unit")
+        if not everything and (many := count(root, kind)) > MOST_SHOWN
     }
 
     def lines(node: Node, first: str, rest: str) -> Iterator[str]:
@@ -100,6 +95,5 @@ def tree(root: Node, everything: bool) -> Iterator[str]:
 
     yield from lines(root, "", "")
     if hidden:
-        yield styled(
-            f"--all also shows the {' and '.join(counted(n, kind) for kind, n in hidden.items())}", "faint"
-        )
+        nouns = (counted(n, "filled cell" if kind == "filled" else kind) for kind, n in hidden.items())
+        yield styled(f"--all also shows the {' and '.join(nouns)}", "faint")

@@ -1,25 +1,27 @@
 """Pairs the cells of A and B, and tests each difference and their mean."""
 
-from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from chexprov.compare.choose_tests import run_tests
 from chexprov.config.project import Comparison
 from chexprov.errors import UsageError, counted, notice
 from chexprov.names import KEYS
-from chexprov.rank.selection import IMAGES_NEEDED, present, selected
+from chexprov.rank import tuning
+from chexprov.rank.pooling import poolable
+from chexprov.rank.selection import present, selected
 from chexprov.runner import Runner
-from chexprov.stats import differences
-from chexprov.stats.differences import Test
+from chexprov.stats.differences import holm
 from chexprov.stats.sample import Floats
 from chexprov.tabulate.cells import row_ids
-from chexprov.tabulate.merge import FROM_SCORES
+from chexprov.tabulate.merge import FROM_SCORES, add_intervals
 from chexprov_schemas import from_rows
 
-if TYPE_CHECKING:
-    from chexprov.evaluate.bootstrap import Bootstrap
+
+class NothingToCompare(UsageError):
+    """The two sides have no cell with a value in common."""
 
 
 def resolved(comparison: Comparison, tables: Runner) -> Comparison:
@@ -35,83 +37,90 @@ def resolved(comparison: Comparison, tables: Runner) -> Comparison:
 
 
 def compare(comparison: Comparison, tables: Runner) -> pl.DataFrame:
-    """A − B for each cell that both have, then the mean over findings of the mean within each."""
-    by, others = comparison.by, [name for name in KEYS if name != comparison.by]
-    keys = {name: getattr(comparison, name) for name in ("metric", "stratum") if name != by}
-    cells = selected(tables, keys, comparison.where).drop_nulls("value").sort(others)
-    a, b = (cells.filter(pl.col(by) == side) for side in (comparison.a, comparison.b))
-    if unmatched := a.height + b.height - 2 * a.join(b, on=others, how="semi").height:
-        notice(f"{comparison.name}: left out {counted(unmatched, 'cell')} that only one side has")
-    a, b = (own.join(other, on=others, how="semi", maintain_order="left") for own, other in ((a, b), (b, a)))
-    if not a.height:
-        notice(f"{comparison.name}: the two sides have no cell with a value in common")
-        return from_rows("comparisons", [])
-
-    values = np.array([a["value"], b["value"]])
+    """Return A − B for each cell that both have, then the mean over findings of the mean within each."""
+    others = [name for name in KEYS if name != comparison.by]
+    a, b = _paired_cells(comparison, others, tables)
+    optimism = _optimism(a, b, comparison)
+    values = np.array([a["value"], b["value"]]) - optimism
     shares = _shares(a["finding"].to_list())
-    tests, pooled = _tests(a, b, values[0] - values[1], shares, by, tables["bootstrap"])
-    rows: list[dict[str, Any]] = [
-        cell | test._asdict() | {"value_a": value_a, "value_b": value_b, "p_holm": p_holm}
-        for cell, test, value_a, value_b, p_holm in zip(
-            a.select(others).to_dicts(),
-            tests,
-            *values,
-            differences.holm([test.p for test in tests]),
-            strict=True,
-        )
+    tests, pooled_test = run_tests(a, b, values, shares, comparison.by, tables["bootstrap"])
+
+    def numbers(cells: slice, weights: Floats) -> dict[str, Any]:
+        value_a, value_b = (values[:, cells] * weights).sum(axis=1)
+        taken_a, taken_b = (optimism[:, cells] * weights).sum(axis=1)
+        return {
+            "value_a": value_a,
+            "value_b": value_b,
+            "difference": value_a - value_b,
+            "optimism": taken_a - taken_b if optimism.any() else None,
+            "operating_point_a": a[cells].select(tuning.operating_points()).item(),
+            "operating_point_b": b[cells].select(tuning.operating_points()).item(),
+        }
+
+    adjusted = holm([test.p for test in tests])
+    rows = [
+        keys | numbers(slice(row, row + 1), np.ones(1)) | tests[row]._asdict() | {"p_holm": adjusted[row]}
+        for row, keys in enumerate(a.select(others).to_dicts())
     ]
-    sole = {name: a[name][0] for name in others if name != "finding" and a[name].n_unique() == 1}
-    means = [_mean(shares, side) for side in values]
-    rows.append(sole | pooled._asdict() | {"value_a": means[0], "value_b": means[1]})
+    shared_keys = {name: a[name][0] for name in others if name != "finding" and a[name].n_unique() == 1}
+    rows.append(shared_keys | numbers(slice(None), shares) | pooled_test._asdict())
 
     about = comparison.model_dump(include={"name", "a", "b", "by"}) | {"selection": comparison.where}
     table = from_rows("comparisons", [row | about for row in rows])
-    ids = row_ids(table.with_columns(pl.col(*KEYS).fill_null("")), ("name", *KEYS))
-    return table.with_columns(id=ids, difference=pl.col("value_a") - pl.col("value_b"))
+    return table.with_columns(id=row_ids(table.with_columns(pl.col(*KEYS).fill_null("")), ("name", *KEYS)))
+
+
+def _paired_cells(
+    comparison: Comparison, others: list[str], tables: Runner
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return A's cells and B's, row for row. They agree in the `others` of the five keys."""
+    side = pl.col(comparison.by)
+    keys = {name: getattr(comparison, name) for name in ("metric", "stratum") if name != comparison.by}
+    cells = selected(tables, keys, comparison.where).filter(side.is_in([comparison.a, comparison.b]))
+    valued = cells.drop_nulls("value")
+    paired = valued.filter(pl.len().over(others) == 2)
+    if not paired.height:
+        raise NothingToCompare(_why_nothing(comparison, cells, tables["models"]))
+    if unmatched := valued.height - paired.height:
+        notice(f"{comparison.name}: left out {counted(unmatched, 'cell')} that only one side has")
+
+    if paired.filter(FROM_SCORES & tuning.IS_TUNED).height:  # the bootstrap gives their optimism
+        paired = add_intervals(paired, tables["bootstrap"])
+    paired = poolable(paired, tables["metrics"]).sort(others)
+    return paired.filter(side == comparison.a), paired.filter(side == comparison.b)
+
+
+def _why_nothing(comparison: Comparison, cells: pl.DataFrame, models: pl.DataFrame) -> str:
+    lacking = [name for name in (comparison.a, comparison.b) if name not in cells[comparison.by]]
+    for name in lacking:
+        if comparison.by == "model" and name in models.filter(output="binary")["name"]:
+            return (
+                f"{name} has binary output, and so no {comparison.metric}; compare by a metric of calls, "
+                "such as --metric balanced_accuracy"
+            )
+    if lacking:
+        return f"{lacking[0]} has no such cell of {comparison.metric}; choose another metric or selection"
+    return (
+        "the two sides have no cell with a value in common; `reason` in `cells` says why a value is missing"
+    )
+
+
+def _optimism(a: pl.DataFrame, b: pl.DataFrame, comparison: Comparison) -> Floats:
+    """Return what to take off each side of each pair: a tuned cell's optimism, if the other is not tuned."""
+    amounts = []
+    for own, other in ((a, b), (b, a)):
+        is_favoured = own.select(tuning.IS_TUNED).to_series() & other.select(tuning.IS_UNTUNED).to_series()
+        tuning.mention_tuning(own.filter(is_favoured))
+        amounts.append(own["optimism"].fill_null(0) * is_favoured)
+    if comparison.by == "stratum" and (apart := (a["threshold"] != b["threshold"]).sum()):
+        notice(
+            f"{comparison.name}: in {counted(int(apart), 'pair')} the reported rates give each stratum "
+            "its own threshold, which hides gaps; leave those rates out to compare at one threshold"
+        )
+    return np.array(amounts)
 
 
 def _shares(findings: list[str]) -> Floats:
-    """Each cell's share in the mean over findings of the mean within each."""
+    """Return each cell's share in the mean over findings of the mean within each."""
     _, groups, sizes = np.unique(findings, return_inverse=True, return_counts=True)
     return 1 / (len(sizes) * sizes[groups])
-
-
-def _mean(shares: Floats, values: Floats) -> Any:
-    return (shares * values.T).T.sum(axis=0)
-
-
-def _tests(
-    a: pl.DataFrame, b: pl.DataFrame, observed: Floats, shares: Floats, by: str, bootstrap: "Bootstrap | None"
-) -> tuple[list[Test], Test]:
-    computed = (a.select(FROM_SCORES).to_series() & b.select(FROM_SCORES).to_series()).to_numpy()
-    tests = [Test(None)] * a.height
-    if computed.any():
-        if bootstrap is None:
-            raise UsageError(f"a test of computed cells {IMAGES_NEEDED}")
-        sides = a.filter(computed), b.filter(computed)
-        replicates = np.subtract(*np.split(bootstrap.replicates(pl.concat(sides)), 2))
-        for place, cell_a, cell_b, own in zip(
-            np.flatnonzero(computed), *(s.to_dicts() for s in sides), replicates, strict=True
-        ):
-            exact = by == "model" and cell_a["metric"] == "auroc" and _delong(cell_a, cell_b, bootstrap)
-            tests[place] = exact or differences.bootstrap_test(observed[place], own)
-    if computed.all():
-        pooled = _mean(shares, replicates)
-        if dropped := int(np.isnan(pooled).sum()):
-            notice(
-                f"the pooled test leaves out {counted(dropped, 'replicate')} in which a cell lacks a class"
-            )
-        return tests, differences.bootstrap_test(_mean(shares, observed), pooled)
-    by_finding = defaultdict(list)
-    for finding, difference in zip(a["finding"], observed, strict=True):
-        by_finding[finding].append(difference)
-    return tests, differences.paired_t(np.array([np.mean(some) for some in by_finding.values()]))
-
-
-def _delong(cell_a: dict[str, Any], cell_b: dict[str, Any], bootstrap: "Bootstrap") -> Test | None:
-    """DeLong's test holds for the same images, one for each patient."""
-    first, second = bootstrap.evaluation(cell_a), bootstrap.evaluation(cell_b)
-    if not np.array_equal(first.mask(), second.mask()):
-        return None
-    sample = first.sample()
-    return differences.delong(sample, second.sample()) if np.bincount(sample.patients).max() == 1 else None

@@ -30,7 +30,7 @@ class Evaluation(Section):
     min_count: Count = 5
     """`few-cases` warns below this many positives or negatives."""
     youden: bool = False
-    """Whether reported operating points are Youden's, in every stratum."""
+    """Whether reported rates are at Youden's point, which is then the best J of their `overall` cells."""
     metrics: list[Text] | None = None
     """The metrics to compute from scores; by default CheXboard's eight, `brier`, `nll` and `ece`, and
     the five of localisation. Any that results, claims, comparisons or figures name are added."""
@@ -110,9 +110,21 @@ class Pooled(Selection):
     method: Text = "per-finding"
     """How the selected cells are pooled."""
     field: Literal[
-        "value", "interval", "ci_low", "ci_high", "n_units", "n_cells", "rank", "n_pos", "n_neg"
+        "value",
+        "interval",
+        "ci_low",
+        "ci_high",
+        "spread",
+        "spread_low",
+        "spread_high",
+        "n_units",
+        "n_cells",
+        "rank",
+        "n_pos",
+        "n_neg",
     ] = "value"
-    """Which number; `interval` is the value with its bounds. For `n_pos` and `n_neg`, select one cell."""
+    """Which number. `interval` is the value with its 95% interval, and `spread` the value with the spread
+    across units. For `n_pos` and `n_neg`, select one cell."""
 
 
 class Claim(Section):

@@ -1,8 +1,8 @@
 """What the figures of one metric share: its cells, its axis, and the order and looks of the models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -14,10 +14,13 @@ from chexprov.draw.style import Look, looks_of
 from chexprov.errors import counted, listing, suggestion
 from chexprov.extend.registry import Registry
 from chexprov.names import OVERALL, Names
-from chexprov.rank.pooling import poolable, rank
+from chexprov.rank import tuning
+from chexprov.rank.pooling import DEFAULT_METHOD, Ranker, poolable
 from chexprov.rank.selection import in_every_model
 
-METHOD = "per-finding"
+if TYPE_CHECKING:
+    from chexprov.evaluate.bootstrap import Bootstrap
+
 MOST_MODELS, MOST_ROWS = 30, 100
 Looks = Mapping[str, Look]
 
@@ -29,6 +32,7 @@ class Board:
     Attributes:
         suffix: What ends the names of its figures. The first board's is empty.
         cells: Those with a value, of the models that figures have room for.
+        all_cells: Those of every model, with room or not.
         shared: Those of them whose cohort × finding every model has, with room or not.
         empty: Their cells without a value.
         pooled: Those models' rows in every stratum and by every method, in rank order.
@@ -40,43 +44,66 @@ class Board:
     stratum: str
     axis: Axis
     cells: pl.DataFrame
+    all_cells: pl.DataFrame
     shared: pl.DataFrame
     empty: pl.DataFrame
     pooled: pl.DataFrame
     looks: Looks
     notes: list[str]
     registry: Registry
+    bootstrap: "Bootstrap | None"
 
-    def stored(self, method: str = METHOD) -> pl.DataFrame:
+    def stored(self, method: str = DEFAULT_METHOD) -> pl.DataFrame:
         return self.pooled.filter(stratum=self.stratum, method=method)
 
     @property
     def models(self) -> list[str]:
         return self.stored()["model"].to_list()
 
-    def pool(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """Rows like the stored ones, for some of the cells."""
-        return rank(cells, self.registry.poolings[METHOD], self.registry).sort("rank", "model")
+    def ranking(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Return rows like the stored ones, for some of the cells and the models that have room."""
+        rows = Ranker(cells, self.registry, self.bootstrap).rank(self.registry.poolings[DEFAULT_METHOD])
+        return rows.filter(pl.col("model").is_in(self.models)).sort("rank", "model", nulls_last=True)
 
-    def pool_by(self, column: str) -> Iterator[tuple[str, pl.DataFrame]]:
-        for (name,), cells in (
-            self.cells.drop_nulls(column).sort(column).group_by(column, maintain_order=True)
-        ):
-            yield name, self.pool(cells)
+    def means(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Return each model's plain per-finding mean of some cells, without an interval."""
+        return Ranker(cells, self.registry).rank(self.registry.poolings["per-finding"], intervals=False)
 
     def dot(self, row: Mapping[str, Any], *about: str) -> Dot:
         told = f"{', '.join([row['model'], *about])}: {shown(row['value'])}"
         told += f", id {row['id']}" if row.get("id") else ""
-        return Dot(self.looks[row["model"]], told, row["value"], row["ci_low"], row["ci_high"])
+        band = (row["spread_low"], row["spread_high"]) if row["n_units"] > 1 else None
+        return Dot(self.looks[row["model"]], told, row["value"], row["ci_low"], row["ci_high"], band)
+
+
+def ranking_notes(rows: pl.DataFrame) -> list[str]:
+    """Say how some rows of the `adjusted` ranking were pooled."""
+    notes = ["Mean over cohorts within each finding, then over findings."]
+    if rows["value"].ne_missing(rows["mean"]).any():
+        notes.append(
+            "Cells that a model lacks are filled in from an additive fit of model and cohort × finding."
+        )
+    return notes + why_missing(rows)
 
 
 def interval_notes(rows: pl.DataFrame) -> list[str]:
-    notes = {
-        "units": "Lines are the spread across findings (± 1.96 SE), not 95% intervals.",
-        "cells": "With one finding, the line is the mean of its cells' intervals.",
-    }
-    used = [note for source, note in notes.items() if source in rows["ci_source"]]
-    return ["Mean over cohorts within each finding, then over findings.", *used]
+    """Say what the lines and bands of some pooled rows are."""
+    sources = {"bootstrap": "the bootstrap", "cells": "the cells' own intervals or counts"}
+    used = [text for source, text in sources.items() if source in rows["ci_source"]]
+    notes = [f"Lines are 95% intervals, from {' or '.join(used)}."] if used else []
+    if (rows["n_units"] > 1).any():
+        notes.append("Bands are the spread across findings (± 1.96 SE).")
+    return notes
+
+
+def _operating_point_notes(cells: pl.DataFrame) -> list[str]:
+    note = tuning.operating_point_note(cells.select(tuning.operating_points()).to_series())
+    notes = [note] if note else []
+    if tuning.is_mixed(cells):
+        tuned = cells.filter(tuning.IS_TUNED)["optimism"]
+        notes += ["The gain from tuning is taken off the values at Youden's point."] * (tuned.count() > 0)
+        notes += ["Some values at Youden's point are not corrected for tuning."] * tuned.has_nulls()
+    return notes
 
 
 def why_missing(rows: pl.DataFrame) -> list[str]:
@@ -103,10 +130,10 @@ def choose_boards(
     looks: Looks,
     registry: Registry,
     origin: Origin,
+    bootstrap: "Bootstrap | None",
 ) -> list[Board]:
     """Those of `figures.metrics`. By default AUROC; else both rates, or what has the most cells."""
-    pooled = pooled.drop_nulls("value")
-    sizes = pooled.filter(method=METHOD).group_by("metric", "stratum").agg(pl.col("n_cells").sum())
+    sizes = pooled.filter(method=DEFAULT_METHOD).group_by("metric", "stratum").agg(pl.col("n_cells").sum())
     order = (pl.col("stratum") != OVERALL, pl.col("metric") != "auroc", -pl.col("n_cells"))
     strata = dict(
         sizes.sort(*order, "metric", "stratum")
@@ -123,11 +150,12 @@ def choose_boards(
                 f"no cell has a value of '{name}'; {suggestion(name, strata)}", "figures", "metrics"
             )
         stratum, rows = strata[name], pooled.filter(metric=name)
-        ranked = rows.filter(stratum=stratum, method=METHOD)
+        ranked = rows.filter(stratum=stratum, method=DEFAULT_METHOD)
         models, notes = first_rows(ranked["model"].to_list(), "models", MOST_MODELS)
         rows = rows.filter(pl.col("model").is_in(models))
         own, has_room = summary.filter(metric=name, stratum=stratum), pl.col("model").is_in(models)
         cells, empty = poolable(own, metrics), own.filter(pl.col("value").is_null())
+        notes += _operating_point_notes(cells)
         if empty.height:
             notes.append(
                 f"Left out: {counted(empty.height, 'cell')} ({listing(empty['reason'].unique().sort(), 3)})."
@@ -140,12 +168,14 @@ def choose_boards(
                 stratum=stratum,
                 axis=axis_of(metric, summary, pooled),
                 cells=cells.filter(has_room),
+                all_cells=cells,
                 shared=in_every_model(cells).filter(has_room),
                 empty=empty,
                 pooled=rows,
                 looks=looks,
                 notes=notes,
                 registry=registry,
+                bootstrap=bootstrap,
             )
         )
     return boards
@@ -154,5 +184,5 @@ def choose_boards(
 def axis_of(metric: Mapping[str, Any], cells: pl.DataFrame, pooled: pl.DataFrame) -> Axis:
     """One axis for every figure and view of a metric."""
     own, means = (rows.filter(metric=metric["name"]) for rows in (cells, pooled))
-    values = pl.concat([own["value"], means["value"], means["ci_high"]])
+    values = pl.concat([own["value"], means["value"], means["ci_high"], means["spread_high"]])
     return Axis.of(metric, pl.select(low=values.min(), high=values.max()).row(0))

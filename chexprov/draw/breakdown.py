@@ -6,11 +6,12 @@ from dataclasses import replace
 import polars as pl
 
 from chexprov.draw.axis import shown
-from chexprov.draw.board import METHOD, MOST_ROWS, Board, interval_notes
+from chexprov.draw.board import MOST_ROWS, Board, interval_notes, ranking_notes
 from chexprov.draw.dots import Row, dot_chart
 from chexprov.draw.figure import Figure
 from chexprov.draw.heatmaps import model_tiles
 from chexprov.names import OVERALL
+from chexprov.rank.pooling import DEFAULT_METHOD
 
 
 def draw_breakdowns(boards: list[Board], strata: pl.DataFrame, findings: pl.DataFrame) -> list[Figure]:
@@ -41,7 +42,7 @@ def tags_of(findings: pl.DataFrame) -> dict[str, dict[str, str]]:
 
 
 def _breakdowns(board: Board, strata: pl.DataFrame, findings: pl.DataFrame) -> Iterator[Figure]:
-    stored = board.pooled.filter(method=METHOD)
+    stored = board.pooled.filter(method=DEFAULT_METHOD)
     for kind, names in dimensions(strata).items():
         if groups := {name: rows for name in names if (rows := stored.filter(stratum=name)).height}:
             whole = replace(board, label=board.label.removesuffix(f", {board.stratum}"))
@@ -51,29 +52,30 @@ def _breakdowns(board: Board, strata: pl.DataFrame, findings: pl.DataFrame) -> I
         tag: pl.col("finding").replace_strict(texts, default=None) for tag, texts in tags_of(findings).items()
     }
     for kind, group in [*tags.items(), *((name, pl.col(name)) for name in ("region", "access"))]:
-        cells = board.cells.with_columns(group.fill_null("Not given").alias("#group"))
+        cells = board.all_cells.with_columns(group.fill_null("Not given").alias("#group"))
         if cells["#group"].n_unique() > 1:
-            groups = dict(replace(board, cells=cells).pool_by("#group"))
+            parts = cells.partition_by("#group", as_dict=True)
+            groups = {name: board.ranking(parts[name,]) for (name,) in sorted(parts)}
             yield _breakdown(board, kind, groups, cells["id"].to_list())
 
 
 def _breakdown(board: Board, kind: str, groups: Mapping[str, pl.DataFrame], ids: list[str]) -> Figure:
     """Too many rows for dots become tiles."""
     every = pl.concat(groups.values())
-    notes = ["Each value rests on the cells that its model has in its group."]
+    notes = ranking_notes(every)
     if len(groups) * len(board.models) > MOST_ROWS:
         chart, more = model_tiles(board, groups, "groups")
-        notes = [interval_notes(every)[0], *notes, *more]
+        notes = [*notes, *more]
     else:
         rows = []
         for name, pooled in groups.items():
             own = {row["model"]: row for row in pooled.to_dicts()}
             for model in board.models:
                 if row := own.get(model):
-                    numbers = [shown(row["value"]), f"{row['n_units']:,}", f"{row['n_cells']:,}"]
+                    numbers = [shown(row["value"]), f"{row['n_cells']:,}"]
                     rows.append(Row(model, [board.dot(row, name)], numbers, name))
                 else:
-                    rows.append(Row(model, [], [shown(None), "0", "0"], name))
-        chart = dot_chart(rows, board.axis, ["Mean", "Findings", "Cells"])
-        notes = [*interval_notes(every), *notes, *board.axis.notes(every["value"]), *board.notes]
+                    rows.append(Row(model, [], [shown(None), "0"], name))
+        chart = dot_chart(rows, board.axis, ["Value", "Cells"])
+        notes = [*notes, *interval_notes(every), *board.axis.notes(every["value"]), *board.notes]
     return Figure(f"breakdown-{kind}{board.suffix}", f"{board.label} by {kind}", chart, notes, ids)

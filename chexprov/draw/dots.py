@@ -36,6 +36,7 @@ class Dot(NamedTuple):
     value: float | None
     low: float | None = None
     high: float | None = None
+    band: tuple[float, float] | None = None
 
 
 class Row(NamedTuple):
@@ -94,6 +95,16 @@ def dot_chart(
             "encoding": {"x": x, "y": y, "y2": {"field": "y2"}},
         },
         {
+            "data": {"values": [mark for mark in drawn["values"] if "band_from" in mark]},
+            "mark": {"type": "rule", "strokeWidth": 8, "opacity": 0.25, "aria": False},
+            "encoding": {
+                "x": x | {"field": "band_from"},
+                "x2": {"field": "band_to"},
+                "y": y,
+                "stroke": as_is("colour"),
+            },
+        },
+        {
             "data": {"values": [mark for mark in drawn["values"] if "from" in mark]},
             "mark": {"type": "rule", "strokeWidth": 1.4, "aria": False},
             "encoding": {
@@ -133,4 +144,6 @@ def _mark(dot: Dot, axis: Axis, y: float) -> Spec:
     mark = {"value": axis.clip(dot.value), "y": y, "colour": dot.look.colour, "about": printable(dot.about)}
     if dot.low is not None and dot.high is not None:
         mark |= {"from": axis.clip(dot.low), "to": axis.clip(dot.high)}
+    if dot.band:
+        mark |= {"band_from": axis.clip(dot.band[0]), "band_to": axis.clip(dot.band[1])}
     return mark | {"shape": "triangle-left" if dot.value < axis.low else dot.look.shape}

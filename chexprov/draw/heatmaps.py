@@ -24,7 +24,8 @@ def draw_heatmaps(boards: list[Board]) -> list[Figure]:
 
 
 def _heatmap(board: Board, by: str, over: str) -> Figure:
-    groups = dict.fromkeys(board.empty[by], board.pooled.clear()) | dict(board.pool_by(by))
+    groups = dict.fromkeys(board.empty[by], board.pooled.clear())
+    groups |= {name: board.means(cells) for (name,), cells in board.cells.group_by(by)}
     groups = dict(sorted(groups.items()))
     chart, notes = model_tiles(board, groups, f"{by}s")
     pairs = board.cells.group_by(by).agg(pl.col(over[:-1]).n_unique() * pl.col("model").n_unique() - pl.len())
@@ -43,7 +44,9 @@ def model_tiles(board: Board, groups: Mapping[str, pl.DataFrame], noun: str) -> 
     narrow = len(names if across else models) > _FITTING - 2
     tiles = {}
     for name in names:
-        for model, value, n_cells in groups[name].select("model", "value", "n_cells").rows():
+        for model, value, n_cells in (
+            groups[name].drop_nulls("value").select("model", "value", "n_cells").rows()
+        ):
             text = shown(value).removeprefix("0") if narrow else shown(value)
             about = f"{model}, {name}: {shown(value)}, from {counted(n_cells, 'cell')}"
             tiles[(model, name) if across else (name, model)] = Tile(value, text, about)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from chexprov.draw.axis import shown
-from chexprov.draw.board import Board, interval_notes
+from chexprov.draw.board import Board, interval_notes, ranking_notes
 from chexprov.draw.dots import Row, dot_chart
 from chexprov.draw.figure import Figure
 from chexprov.errors import counted
@@ -19,25 +19,30 @@ def _rankings(board: Board) -> Iterator[Figure]:
     """Where the models have different cells, a second figure ranks them on those that they share."""
     rows, shared = board.stored(), board.shared
     uneven = shared.height < board.cells.height
-    notes = ["The models are ranked on different cells."] * uneven
-    yield _ranking(board, "ranking", f"Models by {board.label}", rows, notes, rows["id"])
+    yield _ranking(board, "ranking", f"Models by {board.label}", rows, rows["id"])
     if uneven and shared.height:
         pairs = counted(shared.n_unique(["cohort", "finding"]), "cohort × finding pair")
         title = f"Models by {board.label}, on the {pairs} that all have"
-        yield _ranking(board, "ranking-matched", title, board.pool(shared), [], shared["id"])
+        yield _ranking(board, "ranking-matched", title, board.ranking(shared), shared["id"])
 
 
-def _ranking(
-    board: Board, name: str, title: str, pooled: pl.DataFrame, notes: list[str], ids: pl.Series
-) -> Figure:
+def _ranking(board: Board, name: str, title: str, pooled: pl.DataFrame, ids: pl.Series) -> Figure:
+    is_filled = pooled["value"].ne_missing(pooled["mean"]).any()
+    values = {"value": "Adjusted", "mean": "Plain"} if is_filled else {"value": "Mean"}
+    counts = {"n_cells": "Cells"} if is_filled else {"n_units": "Findings", "n_cells": "Cells"}
     rows = [
         Row(
-            f"{row['rank']}. {row['model']}",
+            f"{row['rank']}. {row['model']}" if row["rank"] else row["model"],
             [board.dot(row)],
-            [shown(row["value"]), f"{row['n_units']:,}", f"{row['n_cells']:,}"],
+            [*(shown(row[column]) for column in values), *(f"{row[column]:,}" for column in counts)],
         )
         for row in pooled.to_dicts()
     ]
-    notes = [*interval_notes(pooled), *notes, *board.axis.notes(pooled["value"]), *board.notes]
-    chart = dot_chart(rows, board.axis, ["Mean", "Findings", "Cells"])
+    notes = [
+        *ranking_notes(pooled),
+        *interval_notes(pooled),
+        *board.axis.notes(pooled["value"]),
+        *board.notes,
+    ]
+    chart = dot_chart(rows, board.axis, [*values.values(), *counts.values()])
     return Figure(name + board.suffix, title, chart, notes, ids.to_list())

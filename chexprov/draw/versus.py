@@ -12,6 +12,7 @@ from chexprov.draw.style import Look
 from chexprov.errors import counted
 from chexprov.names import OVERALL
 from chexprov.rank.selection import in_every_model
+from chexprov.rank.tuning import operating_point_note
 
 _TESTS = {"delong": "DeLong's test", "bootstrap": "the bootstrap", "t": "a paired t-test over findings"}
 
@@ -35,7 +36,7 @@ def _leaders(board: Board) -> Iterator[Figure]:
             break
     else:
         return
-    parts = {name: board.pool(cells) for (name,), cells in shared.group_by("finding")}
+    parts = {name: board.means(cells) for (name,), cells in shared.group_by("finding")}
 
     def row(label: str, pooled: pl.DataFrame, section: str) -> Row:
         first, second = (pooled.filter(model=model).row(0, named=True) for model in (a, b))
@@ -45,7 +46,7 @@ def _leaders(board: Board) -> Iterator[Figure]:
             shown(first["value"] - second["value"], "+"),
         ]
         dots = [
-            board.dot(side | {"ci_low": None}, label)._replace(look=look)
+            board.dot(side, label)._replace(look=look, band=None)
             for side, look in zip((first, second), key, strict=True)
         ]
         return Row(label, dots, [*numbers, str(first["n_cells"])], section)
@@ -57,7 +58,7 @@ def _leaders(board: Board) -> Iterator[Figure]:
     rows = [row(name, parts[name], "") for name in sorted(parts)]
     rows.sort(key=lambda row: (row.dots[1].value or 0) - (row.dots[0].value or 0))
     notes = first_rows([row.label for row in rows], "findings")[1]
-    rows = rows[:MOST_ROWS] + [row("Mean", board.pool(shared), "All findings")] * (len(rows) > 1)
+    rows = rows[:MOST_ROWS] + [row("Mean", board.means(shared), "All findings")] * (len(rows) > 1)
     notes = [
         f"Means over cohorts, on the {counted(shared.height // 2, 'cohort × finding pair')} that both have.",
         *board.axis.notes(dot.value for row in rows for dot in row.dots),
@@ -97,6 +98,10 @@ def _differences(pairs: pl.DataFrame, labels: dict[str, str], looks: Looks) -> F
         notes.insert(0, f"Lines are 95% intervals, and p is from {' or '.join(tests)}.")
     if pairs["p_holm"].count() > 1:
         notes.append("The cells' p-values are adjusted by Holm's method, and their intervals are not.")
+    points = pl.concat([pairs["operating_point_a"], pairs["operating_point_b"]])
+    notes += filter(None, [operating_point_note(points)])
+    if pairs["optimism"].count():
+        notes.append("The gain from tuning is taken off the side at Youden's point.")
     shared = [first[name] for name in ("model", "cohort", "stratum") if name not in varying]
     within = [text for text in (*shared, first["selection"]) if text not in (None, OVERALL)]
     title = f"{first['name']}: {first['a']} minus {first['b']}" + (

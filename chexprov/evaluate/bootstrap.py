@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import groupby
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from chexprov import limits
@@ -16,20 +15,29 @@ from chexprov.config.project import Settings
 from chexprov.errors import UsageError
 from chexprov.evaluate.cohort import Images
 from chexprov.evaluate.evaluation import EVALUATION, Evaluation, naming_packages
-from chexprov.extend.metric import Metric
 from chexprov.extend.registry import Registry
-from chexprov.names import key
-from chexprov.stats.intervals import Interval, cell_interval
-from chexprov.stats.measure import measure
-from chexprov.stats.sample import Floats, Sample, Weights
+from chexprov.names import OVERALL, key
+from chexprov.stats.estimates import Estimate, estimates_of
+from chexprov.stats.measure import Counting
+from chexprov.stats.sample import Weights
 from chexprov.tabulate.merge import FROM_SCORES
 from chexprov_schemas.tables import INTERVAL
 
-Result = TypeVar("Result")
+MOST_REMEMBERED = 50_000_000
+"""How many replicates of cells are kept for pooling and tests: 400 MB. Others are drawn again."""
+
+
+class _Cell(NamedTuple):
+    model: str
+    cohort: str
+    finding: str
+    stratum: str
+    metric: str
+    value: float
 
 
 class Bootstrap:
-    """The resampling of one project. It keeps no replicates: each call draws the same ones again."""
+    """The resampling of one project. A cell's replicates are the same whenever they are asked for."""
 
     def __init__(
         self,
@@ -39,74 +47,107 @@ class Bootstrap:
         project: Settings,
         registry: Registry,
     ) -> None:
-        self._evaluations, self._localisations = evaluations, localisations
-        self._settings, self._registry = project.evaluation, registry
+        self._evaluations = evaluations
+        self._localisations = localisations
+        self._settings = project.evaluation
+        self._registry = registry
         self._patients = {cohort.name: cohort.patients for cohort in images}
+        self._remembered: dict[_Cell, Estimate] = {}
+
+    @property
+    def is_on(self) -> bool:
+        """False where `replicates` is 0."""
+        return self._settings.replicates > 0
+
+    def require_replicates(self) -> None:
+        if not self.is_on:
+            raise UsageError("this needs the bootstrap, and `replicates` under [evaluation] is 0")
 
     def evaluation(self, cell: Mapping[str, Any]) -> Evaluation:
-        located = self._registry.metrics[cell["metric"]].lesions
-        return (self._localisations if located else self._evaluations)[
-            tuple(cell[name] for name in EVALUATION)
-        ]
+        of_lesions = self._registry.metrics[cell["metric"]].lesions
+        evaluations = self._localisations if of_lesions else self._evaluations
+        return evaluations[tuple(cell[name] for name in EVALUATION)]
 
     def weights(self, cohort: str) -> Weights | None:
-        """Those of its evaluated images. None if there are no replicates."""
+        """Return the bootstrap weights of a cohort's evaluated images, or None if `replicates` is 0."""
         return self.weights_of(cohort, self._patients[cohort])
 
     def weights_of(self, cohort: str, patients: pl.Series) -> Weights | None:
-        if not (replicates := self._settings.replicates):
-            return None
+        return self._drawn(cohort, patients) if self.is_on else None
+
+    def _drawn(self, cohort: str, patients: pl.Series) -> Weights:
+        replicates = self._settings.replicates
         limits.WEIGHTS.check(len(patients) * replicates, lambda cause: UsageError(f"{cohort}: {cause}"))
         from chexprov.stats.poisson import Poisson  # numba
 
         return Poisson(patients, cohort=key(cohort), seed=self._settings.seed, replicates=replicates)
 
     def with_intervals(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """The cells, with an interval for each that is computed and has a value."""
+        """Return the cells, with an interval for each that is computed and has a value."""
         wanted = cells.select(FROM_SCORES & pl.col("value").is_not_null()).to_series()
-        if not self._settings.replicates or not wanted.any():
+        if not self.is_on or not wanted.any():
             return cells
+        columns = {cell: estimate.columns() for cell, estimate in self._resampled(cells.filter(wanted))}
         found = pl.DataFrame(
-            self._each(cells.filter(wanted), cell_interval),
-            list(Interval._fields),
-            orient="row",
-            infer_schema_length=None,
+            [columns[cell] for cell in _cells_in(cells.filter(wanted))], cells.select(INTERVAL).schema
         )
-        places = wanted.arg_true()
         return cells.with_columns(
-            cells[name].clone().scatter(places, found[name].cast(cells[name].dtype)) for name in INTERVAL
+            cells[name].clone().scatter(wanted.arg_true(), found[name]) for name in INTERVAL
         )
 
-    def replicates(self, cells: pl.DataFrame) -> Floats:
-        """Cells × replicates, NaN where a replicate lacks a class that the metric needs."""
-        if not self._settings.replicates:
-            raise UsageError("this needs the bootstrap, and `replicates` under [evaluation] is 0")
-        found = self._each(cells, lambda sample, metric, value, replicates: replicates)
-        return np.array(found).reshape(cells.height, self._settings.replicates)
+    def estimates(self, cells: pl.DataFrame) -> list[Estimate]:
+        """Return the estimate of each of some computed cells, which must have values."""
+        self.require_replicates()
+        found = dict(self._resampled(cells))
+        return [found[cell] for cell in _cells_in(cells)]
 
-    def _each(
-        self, cells: pl.DataFrame, reduce: Callable[[Sample, Metric, float, Floats], Result]
-    ) -> list[Result]:
-        """What `reduce` makes of each cell's replicates."""
-        jobs = defaultdict[tuple[str, ...], list[tuple[int, Metric, float]]](list)
-        for place, (*keys, metric, value) in enumerate(cells.select(*EVALUATION, "metric", "value").rows()):
-            measuring = self._registry.metrics[metric]
-            jobs[*keys, "lesions" if measuring.lesions else "scores"].append((place, measuring, value))
-        results: list[Any] = [None] * cells.height
+    def _resampled(self, cells: pl.DataFrame) -> Iterator[tuple[_Cell, Estimate]]:
+        """Yield each cell with its estimate, in no particular order."""
+        # The strata of one model and finding share Youden's thresholds, so they make one job.
+        jobs: dict[str, dict[tuple[str, str], list[_Cell]]] = defaultdict(lambda: defaultdict(list))
+        for cell in dict.fromkeys(_cells_in(cells)):
+            if cell in self._remembered:
+                yield cell, self._remembered[cell]
+            else:
+                jobs[cell.cohort][cell.model, cell.finding].append(cell)
+        if not jobs:
+            return
 
-        def run(keys: tuple[str, ...], weights: Any) -> None:
-            wanted = jobs[keys]
-            sample = (self._localisations if keys[-1] == "lesions" else self._evaluations)[keys[:-1]].sample()
-            replicates = measure(sample, [metric for _, metric, _ in wanted], weights)
-            for (place, metric, value), values in zip(wanted, replicates, strict=True):
-                results[place] = reduce(sample, metric, value, values)
-
-        with _progress(len(jobs)) as advance, naming_packages(self._registry), _threads() as threads:
-            for cohort, same in groupby(sorted(jobs, key=lambda keys: keys[1]), lambda keys: keys[1]):
-                batch, weights = list(same), self.weights(cohort)
-                for _ in threads.map(run, batch, [weights] * len(batch)):
+        n_jobs = sum(map(len, jobs.values()))
+        with _progress(n_jobs) as advance, naming_packages(self._registry), _threads() as threads:
+            for cohort, of_cohort in jobs.items():
+                run = partial(self._run_job, weights=self._drawn(cohort, self._patients[cohort]))
+                for found in threads.map(run, of_cohort.values()):
                     advance()
-        return results
+                    if (len(self._remembered) + len(found)) * self._settings.replicates <= MOST_REMEMBERED:
+                        self._remembered |= found
+                    yield from found.items()
+
+    def _run_job(self, cells: list[_Cell], weights: Weights) -> dict[_Cell, Estimate]:
+        """Resample the cells of one model, cohort and finding."""
+        groups: dict[tuple[str, bool], list[_Cell]] = defaultdict(list)
+        for cell in sorted(cells, key=lambda cell: cell.stratum != OVERALL):
+            groups[cell.stratum, self._registry.metrics[cell.metric].lesions is not None].append(cell)
+
+        found: dict[_Cell, Estimate] = {}
+        whole = None
+        for (stratum, of_lesions), group in groups.items():
+            first = group[0]._asdict()
+            evaluation = self.evaluation(first)
+            if evaluation.follows_overall and whole is None:
+                whole = Counting(self.evaluation(first | {"stratum": OVERALL}).sample(), [], weights)
+            metrics = [self._registry.metrics[cell.metric] for cell in group]
+            counting = Counting(
+                evaluation.sample(), metrics, weights, whole if evaluation.follows_overall else None
+            )
+            if stratum == OVERALL and not of_lesions:
+                whole = counting
+            found |= zip(group, estimates_of(counting, [cell.value for cell in group]), strict=True)
+        return found
+
+
+def _cells_in(cells: pl.DataFrame) -> list[_Cell]:
+    return list(map(_Cell._make, cells.select(_Cell._fields).iter_rows()))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from chexprov.config.project import Settings
 from chexprov.evaluate.cohort import Images
 from chexprov.evaluate.evaluation import EVALUATION, Evaluation, naming_packages, plan
 from chexprov.evaluate.localisation import Localisation
-from chexprov.evaluate.thresholds import with_reported_thresholds
+from chexprov.evaluate.thresholds import choose_thresholds
 from chexprov.evaluate.withholding import withheld
 from chexprov.extend.metric import Metric
 from chexprov.extend.registry import Registry
@@ -50,8 +50,9 @@ def estimate(
     with naming_packages(registry):
         for strata in plan(images, computable, models, thresholds, score_sets):
             keys3 = strata[0].keys[:3]
-            if keys3 in rates and strata[0].threshold is None and not project.evaluation.youden:
-                strata = with_reported_thresholds(strata, rates[keys3])
+            if strata[0].operating_point == "youden":
+                reported = rates.get(keys3, {})
+                strata = choose_thresholds(strata, reported, overall_is_youden=project.evaluation.youden)
             for evaluation in strata:
                 evaluations[evaluation.keys] = evaluation
                 rows += _cells(evaluation, files[keys3])
@@ -65,8 +66,8 @@ def _cells(evaluation: Evaluation, file: str) -> Iterator[Row]:
     n_pos, n_neg = sample.n_pos, sample.n_neg
     if not evaluation.metrics or (not n_pos + n_neg and evaluation.stratum != OVERALL):
         return
-    threshold = evaluation.threshold if evaluation.operating_point == "fixed" else None
-    if evaluation.operating_point == "youden" and not isinstance(sample, Located) and n_pos and n_neg:
+    threshold = None if evaluation.operating_point == "binary" else evaluation.threshold
+    if evaluation.threshold is None and not isinstance(sample, Located) and n_pos and n_neg:
         threshold = float(sample.steps.scores[sample.youden])
     shared = dict(zip(EVALUATION, evaluation.keys, strict=True)) | {
         "n_pos": n_pos,

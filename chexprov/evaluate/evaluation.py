@@ -31,7 +31,11 @@ _GIVES = {
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`operating_point` is `binary`, `fixed` or `youden`. Only the last has no `threshold`."""
+    """The images, scores and threshold behind the cells of one model, cohort, finding and stratum.
+
+    `operating_point` is `binary`, `fixed` or `youden`. At Youden's point, `threshold` is None where it is
+    chosen on these very images, and in a stratum it is the one that was chosen on all images.
+    """
 
     images: Images
     model: str
@@ -45,6 +49,11 @@ class Evaluation:
     @property
     def keys(self) -> tuple[str, str, str, str]:
         return self.model, self.images.name, self.finding, self.stratum
+
+    @property
+    def follows_overall(self) -> bool:
+        """Whether it is a stratum at the threshold that Youden's J chose on all images."""
+        return self.operating_point == "youden" and self.threshold is not None
 
     def mask(self) -> Mask:
         """Which of the cohort's images it has."""

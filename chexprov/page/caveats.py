@@ -38,8 +38,9 @@ def caveats(tables: Runner) -> Iterator[tuple[str, str]]:
         yield (
             "Different cells",
             (
-                "The models do not all have the same cohorts and findings, so a rank partly reflects which "
-                "they have. Matched keeps the cells that all of them share."
+                "The models do not all have the same cohorts and findings. The adjusted ranking fills in the "
+                "missing cells, and assumes that a model would do there as it does elsewhere. A plain mean "
+                "favours a model that lacks the hard ones. Matched keeps the cells that all of them share."
             ),
         )
     if (overlaps := fired("training-overlap")).height:
@@ -78,7 +79,8 @@ def caveats(tables: Runner) -> Iterator[tuple[str, str]]:
     if valued.filter(operating_point="youden").height:
         yield (
             "Thresholds",
-            "Rates at Youden's point use a threshold chosen on the same images, and so run high.",
+            "Rates at Youden's point use a threshold chosen on the same images, and so run high. A computed "
+            "one is chosen on all images, and applies in every stratum.",
         )
     if valued.filter(FROM_SCORES).height and (replicates := tables["project"].evaluation.replicates):
         yield (

@@ -12,13 +12,20 @@ from chexprov.draw.figure import Figure
 from chexprov.draw.style import DARK_FROM, RAMP
 from chexprov.names import KEYS, OVERALL
 from chexprov.page.studies import STUDIES, rows_of
+from chexprov.rank.pooling import DEFAULT_METHOD, poolable
+from chexprov.rank.tuning import OPERATING_POINTS
 from chexprov.runner import Runner
 from chexprov.store.manifest import Origins
 from chexprov.tabulate.behind import files_behind
 
 Json = dict[str, Any]
 
-UNITS = {"per-finding": ["finding"], "per-cohort": ["cohort"], "all-cells": ["cohort", "finding"]}
+UNITS = {
+    "adjusted": ["finding"],
+    "per-finding": ["finding"],
+    "per-cohort": ["cohort"],
+    "all-cells": ["cohort", "finding"],
+}
 """The methods that the browser pools, with the keys of their units."""
 _NUMBERS = ("value", "ci_low", "ci_high", "n_pos", "n_neg")
 _FACETS = {
@@ -33,12 +40,14 @@ def page_data(
     cells, pooled, strata = tables["cells"], tables["pooled"], tables["strata"]
     used = [metric for metric in tables["metrics"].to_dicts() if metric["name"] in cells["metric"]]
     kinds = dimensions(strata.filter(pl.col("name").is_in(cells["stratum"].unique().implode())))
-    shown = ("name", "label", "description", "needs", "low", "high", "higher_is_better")
+    shown = ("name", "label", "description", "needs", "low", "high", "higher_is_better", "point")
+    first = {"metric": boards[0].cells["metric"][0], "stratum": boards[0].stratum} if boards else {}
     return {
         "signature": origins.signature,
         "projectFile": origins.project_file,
         "studies": list(_studies(tables, figures)),
-        "first": {"metric": boards[0].cells["metric"][0], "stratum": boards[0].stratum} if boards else {},
+        "first": {"method": DEFAULT_METHOD} | first,
+        "operatingPoints": OPERATING_POINTS,
         "ramp": {"colours": RAMP, "darkFrom": DARK_FROM},
         "metrics": [
             {name: m[name] for name in shown} | {"axis": vars(axis_of(m, cells, pooled))} for m in used
@@ -47,7 +56,12 @@ def page_data(
         + [name for some in kinds.values() for name in some],
         "dimensions": list(kinds.items()),
         "methods": [
-            {"name": pooling.name, "description": pooling.description, "unit": UNITS.get(pooling.name)}
+            {
+                "name": pooling.name,
+                "description": pooling.description,
+                "unit": UNITS.get(pooling.name),
+                "fills": bool(pooling.fill),
+            }
             for pooling in tables["registry"].poolings
         ],
         "models": [
@@ -90,11 +104,13 @@ def _cells(tables: Runner) -> pl.DataFrame:
     others = files_behind(cells, tables.__getitem__).join(own, on=own.columns, how="anti", nulls_equal=True)
     place = pl.concat_str("file", "line", separator="\t", ignore_nulls=True)
     sources = others.group_by("id").agg(sources=place.sort().str.join("\n"))
-    told = ("evidence", "reason", "operating_point", "threshold", "file", "line")
+    told = ("evidence", "reason", "operating_point", "threshold", "optimism", "file", "line")
     reworded = pl.col("text").cast(pl.Float64, strict=False).ne_missing(pl.col("value"))
+    implied = poolable(tables["summary"], tables["metrics"]).select("id", "n_implied")
     return (
         cells.select("id", *KEYS, *_NUMBERS, *told, text=pl.when(reworded).then("text"))
         .join(sources, on="id", how="left")
+        .join(implied, on="id", how="left")
         .sort("metric", "stratum", *KEYS[:3])
     )
 

@@ -112,7 +112,14 @@ STUDIES = [
             Sheet(
                 "comparisons",
                 "Differences",
-                {"model": "Model", "cohort": "Cohort", "_finding": "Finding", "test": "Test"},
+                {
+                    "model": "Model",
+                    "cohort": "Cohort",
+                    "_finding": "Finding",
+                    "test": "Test",
+                    "operating_point_a": "A's operating point",
+                    "operating_point_b": "B's operating point",
+                },
                 [
                     *(
                         Field("A", "value_a"),

@@ -1,8 +1,9 @@
 """Follows a figure, claim, pooled row or cell of a build down to files and lines."""
 
 import statistics
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
@@ -10,8 +11,10 @@ from typing import Any
 import polars as pl
 
 from chexprov import database
-from chexprov.errors import UsageError, counted, nearest, place
+from chexprov.errors import UsageError, counted, listing, nearest, place
+from chexprov.extend.registry import Registry
 from chexprov.names import KEYS
+from chexprov.rank.pooling import Ranker, poolable
 from chexprov.store.build import PAGE, Build, table_file
 from chexprov.tabulate.behind import files_behind, files_behind_results
 from chexprov_schemas import RESULTS, TABLES
@@ -128,6 +131,8 @@ class Lineage:
     def _pooled(self, row: dict[str, Any]) -> Node:
         keys = f"{row['model']}, {row['metric']}, {row['stratum']}"
         label = f"{row['id']}  {keys} = {_shown(row)} ({counted(row['n_cells'], 'cell')})"
+        if row["optimism"]:
+            label += f", after {row['optimism']:.7g} was taken off for tuning"
         return Node("pooled", label, row, self._pooling(row))
 
     def _comparison(self, row: dict[str, Any]) -> Node:
@@ -140,17 +145,50 @@ class Lineage:
         return Node("comparison", label, row, [*self._plugins(row), *self._cells(cells), *self._files(cells)])
 
     def _pooling(self, row: dict[str, Any]) -> list[Node]:
-        """The plugins and the cells under a pooled row or a claim."""
+        """Return the plugins and the cells, real and filled, under a pooled row or a claim."""
+        plugins = self._plugins(row)
         cells = self.table("cells").filter(**{name: row[name] for name in KEYS if row.get(name)})
-        cells, plugins = cells.drop_nulls("value"), self._plugins(row)
+        cells = cells.drop_nulls("value")
+        filled, fitted_on = self._filled(row)
+        files = self._files(fitted_on if filled else cells)
         if not (by := next(filter(None, (plugin.facts["unit"] for plugin in plugins)), None)):
-            return [*plugins, *self._cells(cells), *self._files(cells)]
+            return [*plugins, *self._cells(cells), *filled, *files]
+
+        members = defaultdict(list)
+        for node in [*self._cells(cells), *filled]:
+            members[node.facts[by]].append(node)
         units = []
-        for (name,), some in cells.sort(by, maintain_order=True).group_by(by, maintain_order=True):
-            mean = statistics.fmean(some["value"])
-            label = f"{name}: {counted(some.height, 'cell')}, with a mean of {mean:.7g}"
-            units.append(Node("unit", label, {by: name, "mean": mean}, self._cells(some)))
-        return [*plugins, *units, *self._files(cells)]
+        for name, nodes in sorted(members.items()):
+            mean = statistics.fmean(node.facts["value"] for node in nodes)
+            n_filled = sum(node.kind == "filled" for node in nodes)
+            told = counted(len(nodes) - n_filled, "cell") + (f" and {n_filled:,} filled" if n_filled else "")
+            units.append(
+                Node("unit", f"{name}: {told}, with a mean of {mean:.7g}", {by: name, "mean": mean}, nodes)
+            )
+        return [*plugins, *units, *files]
+
+    def _filled(self, row: dict[str, Any]) -> tuple[list[Node], pl.DataFrame]:
+        """Return the cells that a row's pooling fills in for its model, and all cells that it fits."""
+        keys = {name: row[name] for name in KEYS if name != "model" and row.get(name)}
+        cells = poolable(self.table("summary").filter(**keys), self.table("metrics"))
+        poolings = self._registry.poolings
+        fill = poolings[row["method"]].fill if row.get("method") and row["method"] in poolings else None
+        if fill is None or not row.get("model") or not cells.height:
+            return [], cells
+        filled = fill(Ranker(cells, self._registry).cells).filter(model=row["model"])
+        others = cells.group_by("cohort", "finding", maintain_order=True).agg(models="model", cells="id")
+        nodes = []
+        for cell in filled.join(
+            others, on=["cohort", "finding"], how="left", maintain_order="left"
+        ).to_dicts():
+            label = f"{cell['model']}, {cell['cohort']}, {cell['finding']} = {cell['value']:.7g}"
+            label += f"  ({cell['how']}; from {listing(cell['models'] or (), 3)})"
+            nodes.append(Node("filled", label, cell))
+        return nodes, cells
+
+    @cached_property
+    def _registry(self) -> Registry:
+        return Registry()
 
     def _cells(self, cells: pl.DataFrame) -> list[Node]:
         return [self._cell(cell, []) for cell in cells.iter_rows(named=True)]

@@ -1,4 +1,8 @@
-"""Calls a pooling plugin, checks what it returns, and ranks the models."""
+"""Calls a pooling plugin, checks what it returns, gives each value its interval, and ranks the models."""
+
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -6,34 +10,51 @@ from chexprov.extend.pooling import Pooling
 from chexprov.extend.registry import Registry, blaming
 from chexprov.names import KEYS
 from chexprov.places import place
+from chexprov.rank import tuning
+from chexprov.rank.cell_errors import with_standard_errors
 from chexprov.read.numbers import NOISE
 from chexprov.tabulate.cells import row_ids
 from chexprov_schemas import from_rows
 
+if TYPE_CHECKING:
+    from chexprov.evaluate.bootstrap import Bootstrap
+    from chexprov.rank.intervals import CellErrors
+
+DEFAULT_METHOD = "adjusted"
 POOLED_KEYS = ("metric", "stratum", "method", "model")
+_NUMBERS = ("value", "mean", "ci_low", "ci_high", "spread_low", "spread_high", "pi_low", "pi_high")
 _RETURNED = {
     "model": pl.String,
-    "value": pl.Float64,
     "n_units": pl.Int64,
-    "ci_low": pl.Float64,
-    "ci_high": pl.Float64,
     "ci_source": pl.String,
-    "pi_low": pl.Float64,
-    "pi_high": pl.Float64,
     "reason": pl.String,
+    **dict.fromkeys((*_NUMBERS, "fill_variance"), pl.Float64),
 }
 
 
 def poolable(summary: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
-    """The cells as a pooling takes them: those with a value, in the order of their keys."""
-    limits = metrics.select("low", "high", "higher_is_better", metric="name")
-    return summary.drop_nulls("value").join(limits, on="metric").sort(KEYS)
+    """Return the cells as a pooling takes them: those with a value, in the order of their keys."""
+    facts = metrics.select(
+        "low",
+        "high",
+        "higher_is_better",
+        "point",
+        "needs",
+        weighs_both_classes=pl.col("classes").is_in(["both", "any"]),
+        metric="name",
+    )
+    # A tag can have any name, and these columns win over a tag's.
+    cells = summary.drop(facts.drop("metric").columns, strict=False).drop_nulls("value")
+    return with_standard_errors(cells.join(facts, on="metric").sort(KEYS))
 
 
-def pool_all(summary: pl.DataFrame, metrics: pl.DataFrame, registry: Registry) -> pl.DataFrame:
-    """Every metric and stratum by every method."""
+def pool_all(
+    summary: pl.DataFrame, metrics: pl.DataFrame, registry: Registry, bootstrap: "Bootstrap | None"
+) -> pl.DataFrame:
+    """Pool every metric and stratum by every method."""
     groups = poolable(summary, metrics).partition_by("metric", "stratum")
-    return identified([rank(cells, pooling, registry) for cells in groups for pooling in registry.poolings])
+    rankers = (Ranker(cells, registry, bootstrap) for cells in groups)
+    return identified([ranker.rank(pooling) for ranker in rankers for pooling in registry.poolings])
 
 
 def identified(rankings: list[pl.DataFrame]) -> pl.DataFrame:
@@ -42,28 +63,79 @@ def identified(rankings: list[pl.DataFrame]) -> pl.DataFrame:
     return rows.with_columns(id=row_ids(rows, POOLED_KEYS))
 
 
-def rank(cells: pl.DataFrame, pooling: Pooling, registry: Registry) -> pl.DataFrame:
-    """One row for each model in the cells of one metric and stratum."""
-    first = cells.row(0, named=True)
-    with blaming(registry.poolings.packages[pooling.name].name, f"pooling '{pooling.name}'"):
-        returned = _checked(pooling.pool(cells.clone()), cells)
-    value, bounded = pl.col("value"), (pl.col("ci_low") + pl.col("ci_high")).is_not_null()
-    return (
-        cells.lazy()
-        .group_by("model")
-        .agg(n_cells=pl.len().cast(pl.Int64))
-        .join(returned.lazy(), on="model", how="left")
-        .with_columns(
-            metric=pl.lit(first["metric"]),
-            stratum=pl.lit(first["stratum"]),
-            method=pl.lit(pooling.name),
-            n_units=pl.col("n_units").fill_null(0),
-            ci_source=pl.coalesce("ci_source", pl.when(bounded).then(pl.lit(pooling.name)), pl.lit("none")),
-            rank=place(value, higher_is_better=first["higher_is_better"]),
-            reason=pl.when(value.is_null()).then(pl.col("reason").fill_null("the pooling gave no value")),
+class Ranker:
+    """Ranks the models on some poolable cells of one metric and stratum.
+
+    Without a `bootstrap`, intervals come from the cells' own.
+    """
+
+    def __init__(self, cells: pl.DataFrame, registry: Registry, bootstrap: "Bootstrap | None" = None) -> None:
+        self._given = cells
+        self._registry = registry
+        self._bootstrap = bootstrap
+        self._is_corrected = cells["optimism"].count() > 0 and tuning.is_mixed(cells)
+        self.cells = tuning.without_optimism(cells) if self._is_corrected else cells
+        """The cells as they are pooled."""
+
+    def rank(self, pooling: Pooling, *, intervals: bool = True) -> pl.DataFrame:
+        """Return a row for each model, with the columns of `pooled` but `id`."""
+        rows = self.pool(pooling, self.cells)
+        first = self.cells.row(0, named=True)
+        if pooling.weights and intervals:
+            from chexprov.rank.intervals import pooled_intervals  # numpy
+
+            errors = self._errors
+            with self._blaming(pooling):
+                found = pooled_intervals(rows, pooling.weights(self.cells.clone()), errors)
+            rows = rows.drop("ci_low", "ci_high", "ci_source").join(found, on="model", how="left")
+            rows = rows.with_columns(pl.col("ci_low", "ci_high").clip(first["low"], first["high"]))
+
+        optimism = pl.lit(None, pl.Float64)
+        if self._is_corrected:
+            as_given = self.pool(pooling, self._given).select("model", tuned_value="value")
+            rows = rows.join(as_given, on="model", how="left")
+            optimism = (pl.col("tuned_value") - pl.col("value")).round(12)
+
+        value = pl.col("value")
+        bounded = (pl.col("ci_low") + pl.col("ci_high")).is_not_null()
+        return (
+            self._models.lazy()
+            .join(rows.lazy(), on="model", how="left")
+            .with_columns(
+                metric=pl.lit(first["metric"]),
+                stratum=pl.lit(first["stratum"]),
+                method=pl.lit(pooling.name),
+                optimism=optimism,
+                n_units=pl.col("n_units").fill_null(0),
+                ci_source=pl.coalesce(
+                    "ci_source", pl.when(bounded).then(pl.lit(pooling.name)), pl.lit("none")
+                ),
+                rank=place(value, higher_is_better=first["higher_is_better"]),
+                reason=pl.when(value.is_null()).then(pl.col("reason").fill_null("the pooling gave no value")),
+            )
+            .drop("fill_variance", "tuned_value", strict=False)
+            .collect()
         )
-        .collect()
-    )
+
+    def pool(self, pooling: Pooling, cells: pl.DataFrame) -> pl.DataFrame:
+        """Return what the plugin makes of some cells, once it is checked."""
+        with self._blaming(pooling):
+            return _checked(pooling.pool(cells.clone()), cells)
+
+    def _blaming(self, pooling: Pooling) -> AbstractContextManager[None]:
+        return blaming(self._registry.poolings.packages[pooling.name].name, f"pooling '{pooling.name}'")
+
+    @cached_property
+    def _models(self) -> pl.DataFrame:
+        return self.cells.group_by("model").agg(
+            n_cells=pl.len().cast(pl.Int64), operating_point=tuning.operating_points()
+        )
+
+    @cached_property
+    def _errors(self) -> "CellErrors":
+        from chexprov.rank.intervals import CellErrors  # numpy
+
+        return CellErrors(self._given, self._bootstrap)
 
 
 def _checked(returned: object, cells: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""`pool --interval bootstrap`: pools each replicate, which gives the sampling error of a pooled value."""
+"""`pool --interval bootstrap` for a method that declares no weights: it pools each replicate in turn."""
 
 import numpy as np
 import polars as pl
@@ -6,52 +6,51 @@ import polars as pl
 from chexprov.errors import counted, notice
 from chexprov.evaluate.bootstrap import Bootstrap
 from chexprov.extend.pooling import Pooling
-from chexprov.extend.registry import Registry
-from chexprov.rank.pooling import rank
-from chexprov.stats.intervals import is_point, percentile
+from chexprov.rank.pooling import Ranker
+from chexprov.stats.intervals import NO_SPREAD, score_interval, standard_error, t_quantile
 from chexprov.stats.sample import Floats
-
-FEWEST_REPLICATES = 20
 
 
 def with_bootstrap_intervals(
-    rows: pl.DataFrame, cells: pl.DataFrame, pooling: Pooling, registry: Registry, bootstrap: Bootstrap
+    rows: pl.DataFrame, cells: pl.DataFrame, pooling: Pooling, ranker: Ranker, bootstrap: Bootstrap
 ) -> pl.DataFrame:
-    """The ranked rows with the percentile interval of their replicates.
+    """Give the ranked rows the interval of their pooled replicates, made as a cell's is.
 
-    A replicate is left out if one of the model's cells is undefined in it.
+    A replicate is left out if one of the model's cells is undefined in it. A model that loses half of its
+    replicates, or whose replicates all agree, gets no interval.
     """
-    values: dict[str, list[float]] = {model: [] for model in rows["model"]}
+    limits = cells.select(pl.col("low").fill_null(-np.inf), pl.col("high").fill_null(np.inf)).row(0)
+    values = dict(rows.drop_nulls("value").select("model", "value").rows())
+    intervals = {}
     for some in cells.partition_by("model") if pooling.separable else [cells]:
-        replicates = bootstrap.replicates(some)
-        whole = replicates[:, ~np.isnan(replicates).any(axis=0)]
-        if dropped := replicates.shape[1] - whole.shape[1]:
+        estimates = bootstrap.estimates(some)
+        replicates = np.array([estimate.replicates for estimate in estimates])
+        defined = replicates[:, ~np.isnan(replicates).any(axis=0)]
+        if dropped := replicates.shape[1] - defined.shape[1]:
             who = some["model"][0] if pooling.separable else "every model"
             notice(f"{who}: left out {counted(dropped, 'replicate')} in which a cell lacks a class")
-        if whole.shape[1] >= min(FEWEST_REPLICATES, replicates.shape[1]):
-            for model, value in _pooled(some, whole, pooling, registry):
-                values[model].append(value)
+        if dropped > defined.shape[1]:
+            continue
+        quantile = t_quantile(min(estimate.n_cases for estimate in estimates))
+        pooled = _pooled_replicates(some, defined, pooling, ranker)
+        for (model,), own in pooled.group_by("model"):
+            error = standard_error(own["value"].to_numpy())
+            if model in values and error > NO_SPREAD:
+                intervals[model] = (*score_interval(values[model], error, limits, quantile), "bootstrap")
 
-    intervals = []
-    for model, pooled in values.items():
-        low, high, source, _ = interval = percentile(np.array(pooled, np.float64))
-        if source and is_point(interval):  # as when every AUROC is 1
-            own = bootstrap.with_intervals(cells.filter(model=model))
-            low, high, source = *own.select(pl.col("ci_low", "ci_high").mean()).row(0), "cells"
-        intervals.append((low, high, source or "none"))
+    found = [intervals.get(model, (None, None, "none")) for model in rows["model"]]
     schema = rows.select("ci_low", "ci_high", "ci_source").schema
-    return rows.with_columns(
-        *pl.DataFrame(intervals, schema, orient="row"), pl.col("pi_low", "pi_high") * None
-    )
+    return rows.with_columns(*pl.DataFrame(found, schema, orient="row"), pl.col("pi_low", "pi_high") * None)
 
 
-def _pooled(
-    cells: pl.DataFrame, replicates: Floats, pooling: Pooling, registry: Registry
-) -> list[tuple[str, float]]:
-    if pooling.separable:  # then the replicates can pass for models, all in one call
-        numbers = np.arange(replicates.shape[1]).repeat(cells.height)
-        stacked = cells[np.tile(np.arange(cells.height), replicates.shape[1])]
-        stacked = stacked.with_columns(model=pl.Series(numbers).cast(pl.String), value=replicates.T.ravel())
-        return [(cells["model"][0], value) for value in rank(stacked, pooling, registry)["value"]]
-    rankings = (rank(cells.with_columns(value=values), pooling, registry) for values in replicates.T)
-    return [row for ranking in rankings for row in ranking.select("model", "value").rows()]
+def _pooled_replicates(
+    cells: pl.DataFrame, replicates: Floats, pooling: Pooling, ranker: Ranker
+) -> pl.DataFrame:
+    """Return a `model` and a `value` for each model in each replicate."""
+    if not pooling.separable:
+        return pl.concat(ranker.pool(pooling, cells.with_columns(value=values)) for values in replicates.T)
+    # The replicates can pass for models, all in one call.
+    numbers = np.arange(replicates.shape[1]).repeat(cells.height)
+    stacked = cells[np.tile(np.arange(cells.height), replicates.shape[1])]
+    stacked = stacked.with_columns(model=pl.Series(numbers).cast(pl.String), value=replicates.T.ravel())
+    return ranker.pool(pooling, stacked).sort("model").with_columns(model=pl.lit(cells["model"][0]))

@@ -1,6 +1,7 @@
 """The `pool` command: chooses the cells, and ranks the models on them."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import polars as pl
 
@@ -10,11 +11,13 @@ from chexprov.errors import UsageError, counted, listing, notice, suggestion
 from chexprov.extend.pooling import Pooling
 from chexprov.extend.registry import Registry
 from chexprov.names import Names
-from chexprov.rank.pooling import identified, poolable, rank
+from chexprov.rank import tuning
+from chexprov.rank.pooling import Ranker, identified, poolable
 from chexprov.runner import Runner, cites_intervals
 from chexprov.tabulate.merge import FROM_SCORES, add_intervals
 from chexprov_schemas import conform
 
+IntervalKind = Literal["auto", "bootstrap", "cells", "units"]
 IMAGES_NEEDED = "needs the images, and a build holds none; run it on the project"
 
 
@@ -46,22 +49,6 @@ def in_every_model(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.filter(pl.len().over("cohort", "finding") == pl.col("model").n_unique())
 
 
-def ranked(
-    cells: pl.DataFrame, pooling: Pooling, tables: Runner, *, bounds: bool
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The ranking, and the cells that it was made of. They are bootstrapped only if that changes it.
-
-    `bounds` says whether the ranking's intervals are wanted too.
-    """
-    registry: Registry = tables["registry"]
-    if not pooling.needs_intervals:
-        rows = rank(cells, pooling, registry)
-        if not (bounds and tables["bootstrap"] and rows["ci_low"].has_nulls()):
-            return rows, cells
-    cells = add_intervals(cells, tables["bootstrap"])
-    return rank(cells, pooling, registry), cells
-
-
 def pool_selection(
     tables: Runner,
     *,
@@ -70,35 +57,63 @@ def pool_selection(
     stratum: str,
     where: str | None,
     matched: bool,
-    resample: bool,
+    interval: IntervalKind,
 ) -> pl.DataFrame:
-    """Rows like those of `pooled`. With `where`, `matched` or `resample` they are others, and have no id."""
+    """Return rows like those of `pooled`. With `where`, `matched` or another interval they have no id."""
     registry: Registry = tables["registry"]
     pooling = registry.poolings[method]
     chosen = selected(tables, {"metric": metric, "stratum": stratum}, where)
-    cells = poolable(chosen, tables["metrics"])
     if left_out := chosen["value"].null_count():
         notice(f"left out {counted(left_out, 'cell')} without a value; `reason` in `cells` says why")
-
-    shared = in_every_model(cells)
-    if matched:
-        notice(f"matched: kept the {shared.height:,} of {counted(cells.height, 'cell')} that all models have")
-        cells = shared
-    elif shared.height < cells.height:
-        notice("the models are ranked on different cells; --matched keeps those that all of them have")
-    if not cells.height:
+    chosen = _matching(chosen.drop_nulls("value"), pooling, matched)
+    if not chosen.height:
         notice("no cell is selected")
         return conform("pooled", identified([]))
 
-    if resample and (reported := cells.filter(~FROM_SCORES).height):
-        cause = f"a bootstrap interval needs cells computed from scores, and {reported:,} of these are not"
-        raise UsageError(f"{cause}; --where can choose by `evidence`")
-    if resample and not tables["bootstrap"]:
-        raise UsageError(f"a bootstrap interval {IMAGES_NEEDED}")
-    rows, cells = ranked(cells, pooling, tables, bounds=not resample)
-    if resample:
+    bootstrap = tables["bootstrap"]
+    if interval == "bootstrap":
+        _require_images(chosen, tables)
+    cells = poolable(add_intervals(chosen, bootstrap), tables["metrics"])
+    if tuning.is_mixed(cells):
+        tuning.mention_tuning(cells.filter(tuning.IS_TUNED))
+    ranker = Ranker(cells, registry, None if interval == "cells" else bootstrap)
+    rows = ranker.rank(pooling)
+    if interval == "units":
+        rows = rows.with_columns(
+            ci_low="spread_low",
+            ci_high="spread_high",
+            ci_source=pl.when(pl.col("spread_low").is_null()).then(pl.lit("none")).otherwise(pl.lit("units")),
+        )
+    elif interval == "bootstrap" and not pooling.weights:
         from chexprov.rank.resampled import with_bootstrap_intervals  # numpy
 
-        rows = with_bootstrap_intervals(rows, cells, pooling, registry, tables["bootstrap"])
+        rows = with_bootstrap_intervals(rows, cells, pooling, ranker, bootstrap)
+
     rows = conform("pooled", identified([rows]))
-    return rows.with_columns(id=pl.lit(None, pl.String)) if where is not None or matched or resample else rows
+    is_stored_row = where is None and not matched and interval == "auto"
+    return rows if is_stored_row else rows.with_columns(id=pl.lit(None, pl.String))
+
+
+def _matching(cells: pl.DataFrame, pooling: Pooling, matched: bool) -> pl.DataFrame:
+    """Keep the cells that all models have if `matched`, and otherwise say what becomes of the others."""
+    shared = in_every_model(cells)
+    if matched:
+        notice(f"matched: kept the {shared.height:,} of {counted(cells.height, 'cell')} that all models have")
+        return shared
+    if shared.height < cells.height:
+        outcome = (
+            "the models have different cells, so the missing ones are filled in"
+            if pooling.fill
+            else "the models are ranked on different cells, which favours one that lacks the hard ones"
+        )
+        notice(f"{outcome}; --matched keeps those that all of them have")
+    return cells
+
+
+def _require_images(cells: pl.DataFrame, tables: Runner) -> None:
+    if reported := cells.filter(~FROM_SCORES).height:
+        cause = f"a bootstrap interval needs cells computed from scores, and {reported:,} of these are not"
+        raise UsageError(f"{cause}; --where can choose by `evidence`")
+    if not tables["bootstrap"]:
+        raise UsageError(f"a bootstrap interval {IMAGES_NEEDED}")
+    tables["bootstrap"].require_replicates()

@@ -18,6 +18,7 @@ CARRIED = {
     "threshold": pl.Float64,
     "ci_source": pl.String,
     "n_replicates": pl.Int64,
+    "optimism": pl.Float64,
     "spread": pl.Float64,
 }
 """The columns that a contributed cell keeps besides its keys and numbers."""

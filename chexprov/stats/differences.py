@@ -1,4 +1,7 @@
-"""Tests of a difference between two values."""
+"""Tests of a difference between two values.
+
+Each test's interval and p-value come from one statistic, so p < 0.05 exactly when the interval excludes 0.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chexprov.stats.intervals import Interval, Z, is_point, percentile
+from chexprov.stats.combination import Terms
+from chexprov.stats.estimates import Estimate
+from chexprov.stats.intervals import NO_SPREAD, Z, standard_error, t_quantile
 from chexprov.stats.sample import Floats, Sample
+
+DELONG_NORMAL_FROM = 30
+"""With fewer images than this in a class, DeLong's statistic is referred to Student's t."""
 
 
 class Test(NamedTuple):
@@ -18,12 +26,38 @@ class Test(NamedTuple):
     ci_high: float | None = None
     p: float | None = None
 
+    def clipped(self, widest: float | None) -> "Test":
+        """Keep the interval within the widest difference that the metric allows, if it has one."""
+        if widest is None or self.ci_low is None or self.ci_high is None:
+            return self
+        return self._replace(ci_low=max(self.ci_low, -widest), ci_high=min(self.ci_high, widest))
 
-def _normal_p(difference: float, error: float) -> float | None:
+
+def _normal_test(name: str, difference: float, below: float, above: float) -> Test:
+    """Test a difference whose interval reaches that far on each side. The side towards 0 gives the p."""
+    towards_zero = below if difference > 0 else above
+    if towards_zero < NO_SPREAD:
+        return _without_spread(name, difference)
+    p = math.erfc(Z * abs(difference) / towards_zero / math.sqrt(2))
+    return Test(name, difference - below, difference + above, p)
+
+
+def _t_test(name: str, difference: float, errors: tuple[float, float], n_cases: int) -> Test:
+    """Test a difference that has a standard error for each side. The side towards 0 gives the p."""
+    from scipy.special import stdtr
+
+    below, above = errors
+    towards_zero = below if difference > 0 else above
+    if towards_zero < NO_SPREAD:
+        return _without_spread(name, difference)
+    quantile = t_quantile(n_cases)
+    p = float(2 * stdtr(max(n_cases - 1, 1), -abs(difference / towards_zero)))
+    return Test(name, difference - quantile * below, difference + quantile * above, p)
+
+
+def _without_spread(name: str, difference: float) -> Test:
     """Without any spread, only a difference of 0 has a p-value."""
-    if error < 1e-12:
-        return 1.0 if abs(difference) < 1e-12 else None
-    return math.erfc(abs(difference / error) / math.sqrt(2))
+    return Test(name, 0.0, 0.0, 1.0) if abs(difference) < NO_SPREAD else Test(name)
 
 
 def placements(sample: Sample) -> tuple[Floats, Floats]:
@@ -47,55 +81,93 @@ def delong_variance(of_positives: Floats, of_negatives: Floats) -> float | None:
 
 
 def delong(a: Sample, b: Sample) -> Test:
-    """DeLong's paired test of two AUROCs on the same images, in the same order."""
+    """Run DeLong's paired test of two AUROCs on the same images, in the same order."""
     of_positives, of_negatives = (x - y for x, y in zip(placements(a), placements(b), strict=True))
-    difference, variance = float(of_positives.mean()), delong_variance(of_positives, of_negatives)
-    if variance is None or (p := _normal_p(difference, error := math.sqrt(variance))) is None:
+    difference = float(of_positives.mean())
+    variance = delong_variance(of_positives, of_negatives)
+    if variance is None:
         return Test("delong")
-    return Test("delong", max(difference - Z * error, -1), min(difference + Z * error, 1), p)
+    error = math.sqrt(variance)
+    n_cases = min(a.n_pos, a.n_neg)
+    if n_cases < DELONG_NORMAL_FROM:
+        return _t_test("delong", difference, (error, error), n_cases)
+    return _normal_test("delong", difference, Z * error, Z * error)
 
 
-def bootstrap_test(difference: float, replicates: Floats) -> Test:
-    """The percentile interval of a difference's replicates, and z = difference / their sd."""
-    interval = percentile(replicates)
-    if interval.n_replicates < 2 or (is_point(interval) and abs(difference) > 1e-12):
-        return Test("bootstrap")
-    p = _normal_p(difference, float(np.nanstd(replicates, ddof=1)))
-    return Test("bootstrap", interval.ci_low, interval.ci_high, p)
+class Difference(NamedTuple):
+    """A − B as an estimate, which can be pooled with other differences, and its test."""
+
+    estimate: Estimate
+    test: Test
 
 
-def difference_interval(
-    first: tuple[float, Interval, Floats], second: tuple[float, Interval, Floats]
-) -> tuple[float | None, float | None]:
-    """Of two independent estimates, each a value, its interval and its replicates.
+def paired_difference(a: Estimate, b: Estimate) -> Difference | None:
+    """Compare two estimates on the same images, by a t test with the paired replicates' standard error.
 
-    Replicates that all agree (0 of 170) show none of their side's error. Then the two intervals are
-    combined by Newcombe's (1998) square-and-add method.
+    What plausible thresholds add to each estimate's interval is added to the difference's, in squares.
+
+    Returns None if the replicates all agree, as when both models find all of five positives. That shows
+    no error, although there is one.
     """
-    (a, of_a, replicates_a), (b, of_b, replicates_b) = first, second
-    if of_a.ci_source == of_b.ci_source == "bootstrap":
-        return percentile(replicates_a - replicates_b)[:2]
-    if of_a.ci_low is None or of_a.ci_high is None or of_b.ci_low is None or of_b.ci_high is None:
-        return None, None
-    below, above = (
-        math.hypot(a - of_a.ci_low, of_b.ci_high - b),
-        math.hypot(of_a.ci_high - a, b - of_b.ci_low),
-    )
-    return a - b - below, a - b + above
+    replicates = a.replicates - b.replicates
+    error = standard_error(replicates)
+    if error < NO_SPREAD:
+        return None
+    n_cases = min(a.n_cases, b.n_cases)
+    quantile = t_quantile(n_cases)
+    a_below, a_above = a.threshold_margins
+    b_below, b_above = b.threshold_margins
+    below = math.hypot(error, a_below / quantile, b_above / quantile)
+    above = math.hypot(error, a_above / quantile, b_below / quantile)
+    return tested(a, b, _t_test("bootstrap", a.value - b.value, (below, above), n_cases))
+
+
+def unpaired_difference(a: Estimate, b: Estimate, *, shared_threshold: bool = False) -> Difference:
+    """Compare two estimates on different images, by combining their own intervals (Newcombe 1998).
+
+    Their replicates alone would not do: those of a small group that is all called right show no error.
+    Each side of the interval is the spread of the replicates' differences, with whatever each estimate's
+    own interval reaches beyond its own replicates' spread added in squares. With a `shared_threshold`,
+    the difference is at that threshold, so where else it might lie adds nothing.
+    """
+    bounds_a, bounds_b = (a.sampling, b.sampling) if shared_threshold else (a.bounds, b.bounds)
+    if bounds_a is None or bounds_b is None:
+        return tested(a, b, Test("bootstrap"))
+
+    def beyond_spread(estimate: Estimate, bound: float) -> float:
+        return max((bound - estimate.value) ** 2 - (Z * standard_error(estimate.replicates)) ** 2, 0)
+
+    spread = Z * standard_error(a.replicates - b.replicates)
+    below = math.sqrt(spread**2 + beyond_spread(a, bounds_a[0]) + beyond_spread(b, bounds_b[1]))
+    above = math.sqrt(spread**2 + beyond_spread(a, bounds_a[1]) + beyond_spread(b, bounds_b[0]))
+    return tested(a, b, _normal_test("bootstrap", a.value - b.value, below, above))
+
+
+def tested(a: Estimate, b: Estimate, test: Test) -> Difference:
+    """Return the difference of two estimates with the interval of a given test."""
+    bounds = None if test.ci_low is None or test.ci_high is None else (test.ci_low, test.ci_high)
+    n_cases = min(a.n_cases, b.n_cases)
+    estimate = Estimate(a.value - b.value, a.replicates - b.replicates, n_cases, bounds, bounds, test.test)
+    return Difference(estimate, test)
+
+
+def mean_difference(differences: Sequence[Difference], weights: Floats) -> Test:
+    """Test a weighted mean of differences. Where most replicates lack one, they count as independent."""
+    if len(differences) == 1:
+        return differences[0].test
+    if any(difference.estimate.bounds is None for difference in differences):
+        return Test("bootstrap")
+    terms = Terms([difference.estimate for difference in differences])
+    return _normal_test("bootstrap", math.fsum(weights * terms.values), *terms.margins(weights))
 
 
 def paired_t(differences: Floats) -> Test:
-    """Student's test that some differences have a mean of 0."""
-    from scipy.special import stdtr, stdtrit
-
-    k, mean = len(differences), float(differences.mean())
+    """Run Student's test that some differences have a mean of 0."""
+    k = len(differences)
     if k < 2:
         return Test("t")
     error = float(differences.std(ddof=1)) / math.sqrt(k)
-    if error < 1e-12:
-        return Test("t", p=_normal_p(mean, error))
-    half = float(stdtrit(k - 1, 0.975)) * error
-    return Test("t", mean - half, mean + half, float(2 * stdtr(k - 1, -abs(mean / error))))
+    return _t_test("t", float(differences.mean()), (error, error), k)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -1,14 +1,17 @@
-"""A cell's 95% interval."""
+"""95% intervals of one value, from its bootstrap replicates."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from chexprov.extend.metric import Metric
-from chexprov.stats.sample import POINTS, Floats, Located, Once, Sample
+from chexprov.stats.sample import Floats
 
 Z = 1.959963984540054
+
+NO_SPREAD = 1e-12
+"""A standard deviation below this is floating-point noise."""
 
 
 class Interval(NamedTuple):
@@ -19,7 +22,7 @@ class Interval(NamedTuple):
 
 
 def percentile(replicates: Floats) -> Interval:
-    """The 2.5th and 97.5th percentiles of the replicates that are defined, as `numpy.percentile` has them."""
+    """Return the 2.5th and 97.5th percentiles of the replicates that are defined, as numpy has them."""
     kept = np.sort(replicates[~np.isnan(replicates)])
     if not len(kept):
         return Interval(None, None, None, 0)
@@ -28,45 +31,57 @@ def percentile(replicates: Floats) -> Interval:
 
 
 def is_point(interval: Interval) -> bool:
-    return interval.ci_low is None or interval.ci_high is None or interval.ci_high - interval.ci_low < 1e-12
+    if interval.ci_low is None or interval.ci_high is None:
+        return True
+    return interval.ci_high - interval.ci_low < NO_SPREAD
 
 
-def wilson(share: float, n: float) -> tuple[float, float]:
-    """Wilson's score interval for a share of n cases."""
-    centre, half = share * n + Z**2 / 2, Z * math.sqrt(share * (1 - share) * n + Z**2 / 4)
-    low, high = (centre - half) / (n + Z**2), (centre + half) / (n + Z**2)
-    return 0.0 if share == 0 else low, 1.0 if share == 1 else high
+def standard_error(replicates: Floats) -> float:
+    """Return the standard deviation of the replicates that are defined, or 0 if there are under two."""
+    kept = replicates[~np.isnan(replicates)]
+    return float(kept.std(ddof=1)) if len(kept) > 1 else 0.0
 
 
-def cell_interval(sample: Sample, metric: Metric, value: float, replicates: Floats) -> Interval:
-    """The percentile interval or, where that is a point and the metric has two bounds, Wilson's."""
-    interval, (low, high) = percentile(replicates), metric.limits
-    if not is_point(interval):
-        return interval
-    if metric.lesions and value == low == 0 and math.isinf(high):  # a count for each image, and none was seen
-        return Interval(0.0, Z**2 / _cases(sample, metric), "score", interval.n_replicates)
-    if math.isinf(high - low):
-        return Interval(None, None, None, interval.n_replicates)
-    least, most = wilson((value - low) / (high - low), _cases(sample, metric))
-    return Interval(low + least * (high - low), low + most * (high - low), "score", interval.n_replicates)
+@cache
+def t_quantile(n_cases: int) -> float:
+    """Return the 97.5th percentile of Student's t, for a variance that is estimated from so many cases."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(n_cases - 1, 1), 0.975))
 
 
-def _cases(sample: Sample, metric: Metric) -> float:
-    """A rate's denominator, else the smaller class: AUROC varies no more than a share of that many.
+def wilson(share: float, n: float, quantile: float = Z) -> tuple[float, float]:
+    """Return Wilson's (1927) score interval for a share of n cases."""
+    centre = share * n + quantile**2 / 2
+    half = quantile * math.sqrt(share * (1 - share) * n + quantile**2 / 4)
+    low = 0.0 if share == 0 else (centre - half) / (n + quantile**2)
+    high = 1.0 if share == 1 else (centre + half) / (n + quantile**2)
+    return low, high
 
-    Both count patients, since the images of one patient may all go the same way.
+
+def score_interval(
+    value: float, error: float, limits: tuple[float, float], quantile: float, most_cases: float = math.inf
+) -> tuple[float, float]:
+    """Return an interval that leans away from the metric's limits, as the sampling error does.
+
+    A value with two limits is rescaled to a share v. It is as precise as a proportion of
+    n = v (1 − v) / error² cases, and gets Wilson's interval for that n. `most_cases` caps n, because a
+    small sample often lacks the rare hard case, and then understates its own error.
+
+    At a distance d from its only limit, a value is treated like a Poisson count, whose variance grows
+    with d. Without any limit the interval is symmetric.
     """
-    if metric.lesions and isinstance(sample, Located):
-        return float(len(np.unique(sample.patients[np.asarray(metric.lesions(sample.overlaps)[1]) > 0])))
-    classes = (sample.labels, ~sample.labels)
-    patients = np.array([len(np.unique(sample.patients[inside])) for inside in classes])
-    if not metric.ratio or metric.ratio.balanced:
-        return float(patients[patients > 0].min())
-    sizes = np.array([sample.n_pos, sample.n_neg])
-    if metric.point == "operating" and sample.threshold is not None:
-        called = np.concatenate(sample.called(np.array([sample.threshold]))).astype(np.float64)
-    else:
-        point = POINTS.index(metric.point) if metric.point in POINTS else 0
-        called = next(Once().curves(sample, with_steps=False))[1][point, :, 0]
-    counts = np.array([called, sizes - called]) * patients / np.maximum(sizes, 1)
-    return float(counts.ravel() @ (np.array(metric.ratio.weights[1]) > 0))
+    low, high = limits
+    if math.isfinite(high - low):
+        span = high - low
+        share = (value - low) / span
+        # At a limit the formula gives no n, so take the one for a share that is one error away.
+        n = share * (1 - share) / (error / span) ** 2 if 0 < share < 1 else span / error
+        least, most = wilson(share, min(n, most_cases), quantile)
+        return low + least * span, low + most * span
+
+    distance = min(value - low, high - value)
+    lean = (quantile * error) ** 2 / (2 * distance) if distance else 0.0
+    half = math.hypot(quantile * error, lean)
+    centre = value + lean if math.isfinite(low) else value - lean
+    return max(centre - half, low), min(centre + half, high)

@@ -62,7 +62,7 @@ def sweep(
     `positives` and `negatives` hold each image's patient, from the highest score. `ends` has, for each
     step, how many positives are at or above it, how many negatives, and how many negatives are above it.
     Fills the last four parts of a `Curve` into `sums` and, unless it has no steps, the first four into
-    `curve`. `points` gets TP and FP at Youden's point, at 95% sensitivity and at 95% specificity.
+    `curve`. `points` gets TP, FP and the step at Youden's point, 95% sensitivity and 95% specificity.
     """
     n_steps = ends.shape[1]
     counts = np.zeros((n_steps + 1, 2, LANES), np.int32)
@@ -109,3 +109,5 @@ def sweep(
             for field in range(2):
                 for lane in range(LANES):
                     points[point, field, block * LANES + lane] = counts[chosen[point, lane], field, lane]
+            for lane in range(LANES):
+                points[point, 2, block * LANES + lane] = chosen[point, lane] - 1

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chexprov.extend.metric import Metric
+from chexprov.stats.plausible import ThresholdRange, plausible_thresholds
 from chexprov.stats.sample import POINTS, Floats, Located, Sample, Weights, cached
 
 _ONE_AT_A_TIME = threading.Lock()  # a plain `compute` need not be safe in threads
@@ -22,12 +23,18 @@ class MetricFailure(Exception):
 
 def measure(sample: Sample, metrics: Sequence[Metric], weights: Weights) -> Floats:
     """Metrics × replicates. The work that they share is done once."""
-    return _guarded(metrics, _Counting(sample, metrics, weights).value)
+    return Counting(sample, metrics, weights).values()
 
 
 def at_counts(metric: Metric, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
     """A metric of calls, for each of some confusion matrices."""
     return _guarded([metric], lambda metric: _at_counts(metric, tp, fp, fn, tn)).ravel()
+
+
+def at_thresholds(metric: Metric, sample: Sample, thresholds: Floats) -> Floats:
+    """Evaluate a metric of calls on the sample at each threshold. It is NaN where the threshold is."""
+    tp, fp = (np.where(np.isnan(thresholds), np.nan, count) for count in sample.called(thresholds))
+    return at_counts(metric, tp, fp, sample.n_pos - tp, sample.n_neg - fp)
 
 
 def _guarded(metrics: Sequence[Metric], values_of: Callable[[Metric], Floats]) -> Floats:
@@ -74,10 +81,46 @@ def _if_classes(metric: Metric, values: Floats, positives: Floats, negatives: Fl
     return values
 
 
-class _Counting:
-    def __init__(self, sample: Sample, metrics: Sequence[Metric], weights: Weights) -> None:
-        self.sample, self.metrics, self.weights = sample, metrics, weights
+class Counting:
+    """Some metrics of one sample under some weights. The counts that they share are made once.
+
+    Attributes:
+        whole: For a stratum at Youden's point, the counting of all images, on which each replicate's
+            threshold is chosen.
+    """
+
+    def __init__(
+        self, sample: Sample, metrics: Sequence[Metric], weights: Weights, whole: "Counting | None" = None
+    ) -> None:
+        self.sample = sample
+        self.metrics = metrics
+        self.weights = weights
+        self.whole = whole
         self.has_both = 0 < sample.n_pos < len(sample.labels)
+        self._plausible: dict[str, ThresholdRange] = {}
+
+    def values(self) -> Floats:
+        """Return metrics × replicates."""
+        return _guarded(self.metrics, self.value)
+
+    def plausible_thresholds(self, metric: Metric) -> ThresholdRange | None:
+        """Return where the metric's threshold may lie. None if that is not chosen on the data."""
+        if metric.point == "operating" and self.whole:
+            return self.whole.plausible_thresholds(metric)
+        if metric.point is None or (metric.point == "operating" and self.sample.threshold is not None):
+            return None
+        if metric.point not in self._plausible:
+            self._plausible[metric.point] = plausible_thresholds(self.sample, metric.point)
+        return self._plausible[metric.point]
+
+    @cached
+    def youden_thresholds(self) -> Floats:
+        """Youden's threshold in each replicate, or NaN in one that lacks a class."""
+        if self.whole:
+            return self.whole.youden_thresholds
+        _, points, sizes = self.swept
+        steps = points[POINTS.index("youden"), 2].astype(np.intp)
+        return np.where(sizes.all(axis=0), self.sample.steps.scores[steps], np.nan)
 
     def value(self, metric: Metric) -> Floats:
         if metric.lesions and isinstance(self.sample, Located):
@@ -87,6 +130,8 @@ class _Counting:
                 for terms in metric.lesions(self.sample.overlaps)
             )
             return np.asarray(above / below)
+        if metric.point == "operating" and self.whole:
+            return _at_counts(metric, *self.at_thresholds_of_whole)
         if metric.point == "operating" and self.sample.threshold is not None:
             return _at_counts(metric, *self.at_threshold)
         if not self.has_both:
@@ -139,11 +184,23 @@ class _Counting:
         return self.weights.sums(self.sample.patients, None, bins, 4)
 
     @cached
+    def at_thresholds_of_whole(self) -> Floats:
+        """TP, FP, FN and TN at each replicate's own threshold."""
+        thresholds = self.youden_thresholds
+        # The distinct thresholds cut the scores into bins, so one pass counts all replicates.
+        cuts = np.unique(thresholds[~np.isnan(thresholds)])
+        bins = 2 * cuts.searchsorted(self.sample.scores, "right") + ~self.sample.labels
+        counts = self.weights.sums(self.sample.patients, None, bins, 2 * len(cuts) + 2)
+        up_to_bin = counts.reshape(len(cuts) + 1, 2, -1).cumsum(axis=0)
+        missed = up_to_bin[cuts.searchsorted(thresholds), :, np.arange(len(thresholds))].T
+        return np.where(np.isnan(thresholds), np.nan, np.concatenate([up_to_bin[-1] - missed, missed]))
+
+    @cached
     def at_points(self) -> dict[str, Floats]:
         """TP, FP, FN and TN at each point. Without both classes there is no such point."""
         _, points, sizes = self.swept
         sizes = np.where(sizes.all(axis=0), sizes, np.nan)
         return {
             name: np.concatenate([called, sizes - called])
-            for name, called in zip(POINTS, points, strict=True)
+            for name, called in zip(POINTS, points[:, :2], strict=True)
         }

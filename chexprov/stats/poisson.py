@@ -43,12 +43,19 @@ class Poisson:
 
     def sums(self, patients: NDArray[np.uint32], terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
         blocks, n_patients, _ = self._weights.shape
-        totals = np.bincount(bins * n_patients + patients, terms)  # a patient's images share a weight
-        entries = np.flatnonzero(totals != 0)
+        # A patient's images share a weight, so their terms in one bin are added first.
+        entries = bins * n_patients + patients
+        if n_bins * n_patients < 8 * len(entries):
+            totals = np.bincount(entries, terms)
+            entries = np.flatnonzero(totals)
+            totals = totals[entries]
+        else:  # most pairs of a bin and a patient are empty
+            entries, places = np.unique(entries, return_inverse=True)
+            totals = np.bincount(places, terms)
         ends = entries.searchsorted(np.arange(1, n_bins + 1) * n_patients)
         sums = np.empty((n_bins, blocks * LANES))
         whose = (entries % n_patients).astype(np.uint32)
-        kernel.weighted_sums(self._weights, whose, totals[entries].astype(np.float64), ends, sums)
+        kernel.weighted_sums(self._weights, whose, totals.astype(np.float64), ends, sums)
         return sums[:, : self._replicates]
 
     def curves(self, sample: Sample, *, with_steps: bool) -> Iterator[tuple[Curve, Floats]]:
@@ -62,7 +69,7 @@ class Poisson:
             width = len(weights) * LANES
             if columns.shape[-1] != width:
                 columns = np.empty((4, n_steps, width))
-            sums, points = np.empty((4, width)), np.empty((3, 2, width))
+            sums, points = np.empty((4, width)), np.empty((3, 3, width))
             kernel.sweep(weights, positives, negatives, ends, columns, sums, points)
             wanted = slice(self._replicates - first * LANES)
             yield Curve(*columns[..., wanted], *sums[..., wanted]), points[..., wanted]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -16,7 +16,7 @@ Indices = NDArray[np.intp]
 Value = TypeVar("Value")
 
 POINTS = ("youden", "95sens", "95spec")
-"""The points that are chosen on a curve, in the order in which their TP and FP are given."""
+"""The points that are chosen on a curve, in the order in which their TP, FP and step are given."""
 
 
 class cached(cached_property[Value]):
@@ -54,6 +54,16 @@ class Sample:
         return np.sort(self.scores[self.labels]), np.sort(self.scores[~self.labels])
 
     @cached
+    def ordered_scores(self) -> Floats:
+        return np.sort(self.scores)
+
+    @cached
+    def class_patients(self) -> tuple[int, int]:
+        """How many patients have a positive image, and how many a negative one."""
+        positives, negatives = (self.patients[inside] for inside in (self.labels, ~self.labels))
+        return int(np.count_nonzero(np.bincount(positives))), int(np.count_nonzero(np.bincount(negatives)))
+
+    @cached
     def n_pos(self) -> int:
         return int(np.count_nonzero(self.labels))
 
@@ -64,6 +74,10 @@ class Sample:
     def at(self, rows: Indices | NDArray[np.bool_]) -> "Sample":
         """The images that an index or a mask picks, in its order."""
         return Sample(self.labels[rows], self.scores[rows], self.patients[rows], self.threshold)
+
+    def equals(self, other: "Sample") -> bool:
+        """Return whether another model's sample of the same images is a copy of this one."""
+        return self.threshold == other.threshold and np.array_equal(self.scores, other.scores)
 
     def called(self, thresholds: Floats) -> tuple[Indices, Indices]:
         """TP and FP at each threshold."""
@@ -90,6 +104,9 @@ class Located(Sample):
 
     overlaps: Overlaps
 
+    def equals(self, other: Sample) -> bool:
+        return isinstance(other, Located) and np.array_equal(astuple(self.overlaps), astuple(other.overlaps))
+
 
 class Weights(Protocol):
     """Whole-number weights of a sample's images, in one or more replicates. Those are the last axis."""
@@ -98,7 +115,7 @@ class Weights(Protocol):
         """For each bin, the sum of weight × term over its images. Without terms, that of the weights."""
 
     def curves(self, sample: Sample, *, with_steps: bool) -> Iterator[tuple[Curve, Floats]]:
-        """The curves of a run of replicates at a time, with TP and FP at each of `POINTS`.
+        """The curves of a run of replicates at a time, with TP, FP and the step at each of `POINTS`.
 
         Unless they are wanted `with_steps`, they may have only their sums.
         """
@@ -113,20 +130,32 @@ class Once:
     def sums(self, patients: NDArray[np.uint32], terms: Floats | None, bins: Indices, n_bins: int) -> Floats:
         return np.bincount(bins, terms, n_bins).astype(np.float64)[:, None]
 
+    @staticmethod
+    def steps_at_points(sample: Sample) -> tuple[int, int, int]:
+        """Return the step of each of `POINTS`, or -1 where the point calls no image positive."""
+        _, tp, fp, _ = sample.steps
+        sensitive = tp.searchsorted(sample.n_pos - sample.n_pos // 20)
+        specific = fp.searchsorted(sample.n_neg // 20, "right") - 1
+        return sample.youden, int(sensitive), int(specific)
+
+    @staticmethod
+    def called_at_points(sample: Sample) -> list[tuple[float, float]]:
+        """Return TP and FP at each of `POINTS`."""
+        _, tp, fp, _ = sample.steps
+        steps = Once.steps_at_points(sample)
+        return [(float(tp[step]), float(fp[step])) if step >= 0 else (0.0, 0.0) for step in steps]
+
     def curves(self, sample: Sample, *, with_steps: bool) -> Iterator[tuple[Curve, Floats]]:
         _, tp, fp, above = sample.steps
         p, n = sample.n_pos, sample.n_neg
-        sensitive, specific = tp.searchsorted(p - p // 20), fp.searchsorted(n // 20, "right") - 1
-        points = [
-            (tp[step], fp[step]) if step >= 0 else (0, 0) for step in (sample.youden, sensitive, specific)
-        ]
+        points = np.column_stack([self.called_at_points(sample), self.steps_at_points(sample)])
         columns = np.array([tp, fp, np.diff(tp, prepend=0), fp - above], np.float64)[..., None]
         wrong, precise = (
             np.diff(tp, prepend=0) @ (fp + above) / 2,
             (columns[2, :, 0] * (tp / (tp + fp))).sum(),
         )
         totals = np.array([[p], [n], [wrong], [precise]], np.float64)
-        yield Curve(*columns, *totals), np.array(points, np.float64)[..., None]
+        yield Curve(*columns, *totals), points[..., None]
 
     def each(self, sample: Sample) -> Iterator[NDArray[np.uint8]]:
         yield np.ones(len(sample.labels), np.uint8)

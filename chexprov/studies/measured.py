@@ -6,25 +6,29 @@ from typing import Any
 
 from chexprov.evaluate.estimate import why_undefined
 from chexprov.extend.metric import Metric
-from chexprov.stats.intervals import cell_interval
-from chexprov.stats.measure import measure
+from chexprov.stats.estimates import estimates_of
+from chexprov.stats.measure import Counting, measure
 from chexprov.stats.sample import Once, Sample, Weights
 
 Row = dict[str, Any]
 
 
 def measured(sample: Sample, metrics: list[Metric], weights: Weights | None) -> Iterator[Row]:
-    """A row for each metric, named as in `cells`. `estimate` has its value, interval and replicates."""
+    """Yield a row for each metric, named as in `cells`. With weights, it also has its `estimate`."""
     values = measure(sample, metrics, Once())[:, 0].tolist()
-    replicates = measure(sample, metrics, weights) if weights and len(sample.labels) else None
-    for number, (metric, value) in enumerate(zip(metrics, values, strict=True)):
+    defined = {
+        metric.name: value for metric, value in zip(metrics, values, strict=True) if not math.isnan(value)
+    }
+    estimates = {}
+    if weights and defined:
+        counting = Counting(sample, [metric for metric in metrics if metric.name in defined], weights)
+        estimates = dict(zip(defined, estimates_of(counting, list(defined.values())), strict=True))
+
+    for metric in metrics:
         row: Row = {"metric": metric.name, "n_pos": sample.n_pos, "n_neg": sample.n_neg}
-        if math.isnan(value):
+        if metric.name not in defined:
             yield row | {"reason": why_undefined(sample, metric)}
-        elif replicates is None:
-            yield row | {"value": value}
+        elif estimate := estimates.get(metric.name):
+            yield row | {"value": estimate.value, "estimate": estimate} | estimate.columns()
         else:
-            interval = cell_interval(sample, metric, value, replicates[number])
-            yield (
-                row | {"value": value, "estimate": (value, interval, replicates[number])} | interval._asdict()
-            )
+            yield row | {"value": defined[metric.name]}

@@ -18,7 +18,7 @@ from chexprov.evaluate.evaluation import naming_packages
 from chexprov.extend.metric import Metric
 from chexprov.extend.registry import Registry
 from chexprov.stats.curves import sums_in
-from chexprov.stats.differences import difference_interval
+from chexprov.stats.differences import unpaired_difference
 from chexprov.stats.sample import Sample, Weights
 from chexprov.studies.frozen import Frozen, Lacking
 from chexprov.studies.measured import measured
@@ -126,10 +126,11 @@ def viewed(frozen: Frozen, sample: Sample, view: str) -> Sample:
 def _shift(target: Row, source: Row) -> Row:
     if "value" not in target or "value" not in source:
         return {}
-    low, high = (
-        difference_interval(target["estimate"], source["estimate"]) if "estimate" in target else (None, None)
-    )
-    return {"shift": target["value"] - source["value"], "shift_low": low, "shift_high": high}
+    shift = {"shift": target["value"] - source["value"]}
+    if "estimate" not in target:
+        return shift
+    test = unpaired_difference(target["estimate"], source["estimate"]).test
+    return shift | {"shift_low": test.ci_low, "shift_high": test.ci_high}
 
 
 def distribute(transports: list[Frozen], project: Settings) -> pl.DataFrame:

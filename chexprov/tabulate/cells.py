@@ -67,6 +67,7 @@ def make_cells(
             pl.lit("reported")
         ),
         n_replicates=pl.lit(None, pl.Int64),
+        optimism=pl.lit(None, pl.Float64),
         threshold=pl.lit(None, pl.Float64),
         operating_point=pl.when(at_point & binary)
         .then(pl.lit("binary"))

@@ -55,8 +55,21 @@ def random_effects(cells: pl.DataFrame) -> pl.DataFrame:
         pooled("pi_high", fit.mean + prediction),
         ci_source=pl.when(pl.col("k") > 1).then(pl.lit("hartung-knapp")).otherwise(pl.lit("cells")),
     )
-    result = across_units(units.lazy(), cells, "pi_low", "pi_high")
-    return result.with_columns(reason=pl.when(pl.col("value").is_null()).then(pl.lit(_NO_VARIANCE)))
+    # With several findings, the method's interval is their spread.
+    one_finding = units.filter(pl.len().over("model") == 1).drop("value").lazy()
+    return (
+        across_units(units.lazy(), cells)
+        .join(one_finding, on="model", how="left")
+        .with_columns(
+            ci_low="spread_low",
+            ci_high="spread_high",
+            ci_source=pl.when(pl.col("spread_low").is_not_null()).then(
+                pl.col("ci_source").fill_null("units")
+            ),
+            reason=pl.when(pl.col("value").is_null()).then(pl.lit(_NO_VARIANCE)),
+        )
+        .collect()
+    )
 
 
 def _logits(shares: pl.DataFrame) -> pl.DataFrame:

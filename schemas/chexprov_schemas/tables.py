@@ -8,7 +8,7 @@ from pandera.dtypes import immutable
 from pandera.engines import polars_engine
 
 Texts = list[str]
-INTERVAL = ("ci_low", "ci_high", "ci_source", "n_replicates")
+INTERVAL = ("ci_low", "ci_high", "ci_source", "n_replicates", "optimism")
 """The columns of a computed cell that need the bootstrap."""
 
 
@@ -93,6 +93,7 @@ class Cells(Table):
     line: int = maybe("The line or worksheet row; in Parquet and JSON, the row's number from 1")
     text: str = maybe("The value as reported")
     row: pl.UInt32 = always("Its row in `reported`. Cells that have none are numbered on from there")
+    optimism: float = maybe("For a metric of both classes at Youden's point, what tuning adds to the value")
 
 
 class Summary(Cells):
@@ -209,15 +210,20 @@ class Pooled(Table):
     method: str = always("The pooling method")
     model: str = always("The model")
     value: float = maybe("Null where `reason` is set")
-    ci_low: float = maybe("The interval's lower bound")
-    ci_high: float = maybe("The interval's upper bound")
-    ci_source: str = always("`units`, `cells`, `hartung-knapp`, `bootstrap` or `none`")
+    ci_low: float = maybe("The lower bound of its 95% interval, unless `ci_source` is `units`")
+    ci_high: float = maybe("The upper bound")
+    ci_source: str = always("`bootstrap`, `cells` or `none`; for random effects, `hartung-knapp` or `units`")
     n_units: int = always("The findings, cohorts or cells that were averaged last")
-    n_cells: int = always("The cells under it")
+    n_cells: int = always("The model's real cells under it, without filled ones")
     rank: int = maybe("1 is best. Values equal to 12 decimals share a rank")
     pi_low: float = maybe("The prediction interval's lower bound")
     pi_high: float = maybe("The prediction interval's upper bound")
     reason: str = maybe("Why there is no value")
+    mean: float = maybe("For `adjusted`, the plain `per-finding` value")
+    spread_low: float = maybe("The units' mean less 1.96 standard errors. It shows how they differ")
+    spread_high: float = maybe("Their mean plus 1.96 standard errors")
+    optimism: float = maybe("The gain from tuning that was taken off the value, where others are not tuned")
+    operating_point: str = maybe("For a metric of calls, those of its cells, such as `fixed, youden`")
 
 
 class Claims(Table):
@@ -307,6 +313,9 @@ class Comparisons(Table):
     p_holm: float = maybe("Adjusted by Holm's method over the comparison's cells")
     test: str = maybe("`delong`, `bootstrap` or `t`")
     selection: str = maybe("The comparison's `where`")
+    operating_point_a: str = maybe("For a metric of calls, A's")
+    operating_point_b: str = maybe("B's")
+    optimism: float = maybe("The gain from tuning that was taken off A's value, less that taken off B's")
 
 
 class Flow(Table):

@@ -1,10 +1,11 @@
 // What a reader must be told about a selection.
 
 import { clearFilters } from "./controls.js";
-import { distinct, facets, models } from "./data.js";
+import { data, distinct, facets, models } from "./data.js";
 import { button, el, notice, remark } from "./dom.js";
 import { counted, titleOf, whole } from "./format.js";
-import { keyOf } from "./pool.js";
+import { keyOf } from "./numbers.js";
+import { isMixed } from "./pool.js";
 import { traced } from "./source.js";
 import { choose } from "./state.js";
 
@@ -26,8 +27,25 @@ export function emptyNotice(selection) {
   return notice(why);
 }
 
+/** Names the operating points that some cells of rates are at, with the models at each. */
+function operatingPoints(cells) {
+  const points = [...Map.groupBy(cells, (cell) => cell.operating_point ?? "not stated")];
+  const whose = (some) => (points.length > 1 ? ` (${distinct(some, "model").join(", ")})` : "");
+  return `Operating point: ${points.map(([point, some]) => data.operatingPoints[point] + whose(some)).join("; ")}. `;
+}
+
+function tuningNote(cells) {
+  const tuned = cells.filter((cell) => cell.operating_point === "youden");
+  return [
+    tuned.some((cell) => cell.optimism !== null) &&
+      "The gain from tuning is taken off the means at Youden's point. ",
+    tuned.some((cell) => cell.optimism === null) &&
+      "Reported cells at Youden's point, and rates of one class, are not corrected for tuning.",
+  ];
+}
+
 /** `ranks` says whether the view sets the models side by side on whatever cells they have. */
-export function selectionNotices({ asBuilt, method, matched, valued, shared }, ranks) {
+export function selectionNotices({ asBuilt, method, metric, matched, valued, shared, cells }, ranks) {
   const sharing = () =>
     `share ${pairsIn(shared) ? whole(pairsIn(shared)) : "none"} of ${counted(pairsIn(valued), "cohort × finding pair")}`;
   const uneven = shared.length < valued.length;
@@ -40,7 +58,13 @@ export function selectionNotices({ asBuilt, method, matched, valued, shared }, r
     uneven &&
       ranks &&
       !matched &&
-      notice(`The models are ranked on different cells: they ${sharing()}. `, match),
+      notice(
+        method.fills
+          ? `The models have different cells: they ${sharing()}. Rankings fill in the missing ones. `
+          : `The models are ranked on different cells: they ${sharing()}. `,
+        match,
+      ),
+    metric.point === "operating" && remark(operatingPoints(cells), isMixed(cells) && tuningNote(cells)),
     uneven && matched && remark(`Matched: the models ${sharing()}, and only those count.`),
   ];
 }

@@ -5,7 +5,7 @@ import { inEveryModel, rankModels } from "./pool.js";
 
 /**
  * A method that the browser cannot pool is `asBuilt`: its ranking is the stored one, so no filter applies,
- * and `plain`, the method for any other mean, is per-finding.
+ * and `grouped`, the method within a group, is per-finding. `plain` is the method for a mean of real cells.
  */
 export function select(state, stratum = state.stratum) {
   const { metric, method } = state;
@@ -20,7 +20,8 @@ export function select(state, stratum = state.stratum) {
   const matched = state.matched && !asBuilt;
   const cells = matched ? shared : valued;
 
-  const plain = asBuilt ? methods.get("per-finding") : method;
+  const grouped = asBuilt ? methods.get("per-finding") : method;
+  const plain = grouped.fills ? methods.get("per-finding") : grouped;
   const stored = tables.pooled.filter(
     (row) => row.metric === metric.name && row.stratum === stratum && row.method === method.name,
   );
@@ -28,11 +29,31 @@ export function select(state, stratum = state.stratum) {
   if (asBuilt) {
     ranking = stored.map((row) => ({ ...row, cells: cells.filter((cell) => cell.model === row.model) }));
   } else {
-    ranking = rankModels(cells, method, metric);
-    for (const row of ranking) {
-      row.id = stored.find((built) => built.model === row.model && built.n_cells === row.n_cells)?.id;
-    }
+    const isWhole = cells.length === all.filter((cell) => cell.value !== null).length;
+    ranking = rankModels(cells, method, metric).map((row) => withStored(row, stored, isWhole));
   }
   const empty = passing.filter((cell) => cell.value === null);
-  return { ...state, stratum, asBuilt, plain, matched, passes, valued, shared, empty, cells, ranking };
+  return {
+    ...state,
+    stratum,
+    asBuilt,
+    grouped,
+    plain,
+    matched,
+    passes,
+    valued,
+    shared,
+    empty,
+    cells,
+    ranking,
+  };
+}
+
+/** Gives a row the id and the interval of the stored row that rests on the same cells. Only that has the bootstrap's. */
+function withStored(row, stored, isWhole) {
+  const built = stored.find((found) => found.model === row.model);
+  const isSame =
+    isWhole || (!row.filled?.length && built.n_cells === row.n_cells && built.value === row.value);
+  if (!isSame) return row;
+  return { ...row, id: built.id, ci_low: built.ci_low, ci_high: built.ci_high, ci_source: built.ci_source };
 }

@@ -8,8 +8,10 @@ import { tableOf } from "./table.js";
 
 export const KEYS = ["model", "cohort", "finding", "metric", "stratum"];
 export const INTERVALS = {
-  units: "The interval is the spread across units (mean ± 1.96 SE), which is no 95% interval.",
-  cells: "With one unit, the interval is the mean of its cells' own intervals.",
+  bootstrap: "The interval is a 95% bootstrap interval for the sampling of patients.",
+  cells: "The interval is a 95% interval from the cells' own intervals or counts, taken as independent.",
+  none: "There is no interval where a cell has neither an interval nor counts.",
+  units: "The interval is the spread across units (mean ± 1.96 SE), which is not a 95% confidence interval.",
   "hartung-knapp": "With one finding, the interval is Hartung and Knapp's, at 95%.",
 };
 
@@ -29,8 +31,27 @@ export function pooledSource(title, row) {
   const { name, description } = methods.get(row.method);
   const how = `${description || "Pooled"} (${name}): ${counted(row.n_units, "unit")}, ${counted(row.n_cells, "cell")}.`;
   const bounds = row.ci_low === null ? "" : ` (${decimals(row.ci_low)} to ${decimals(row.ci_high)})`;
-  const lines = [how, INTERVALS[row.ci_source], row.reason];
-  return { title: `${title}: ${decimals(row.value)}${bounds}`, lines, cells: row.cells, id: row.id };
+  const lines = [
+    how,
+    INTERVALS[row.ci_source],
+    row.spread_low != null &&
+      `The spread across units is ${decimals(row.spread_low)} to ${decimals(row.spread_high)}.`,
+    row.filled?.length && `The plain mean of its real cells is ${decimals(row.mean)}.`,
+    row.optimism && `${decimals(row.optimism)} was taken off for tuning the threshold on these images.`,
+    row.reason,
+  ];
+  const { cells, filled, id } = row;
+  return { title: `${title}: ${decimals(row.value)}${bounds}`, lines, cells, filled, id };
+}
+
+function filledTable(filled) {
+  const columns = [
+    { label: "Cohort", show: (cell) => cell.cohort },
+    { label: "Finding", show: (cell) => cell.finding },
+    { label: "Filled with", kind: "right lead", show: (cell) => decimals(cell.value) },
+    { label: "Models that have it", kind: "right", show: (cell) => whole(cell.n_models) },
+  ];
+  return [el("h3", {}, counted(filled.length, "filled cell")), tableOf("Filled cells", columns, filled)];
 }
 
 const otherFiles = (cell) => cell.sources?.split("\n").map((entry) => entry.split("\t")) ?? [];
@@ -126,7 +147,7 @@ function inputItem({ path, sha256, upstream }) {
 
 /** `lines` say how the number was made, and `facts` are pairs of a name and a value.
  * `id` is that of its stored row, and `files` are any further inputs. */
-export function showSource({ title, lines = [], facts = [], cells = [], id, files = [] }) {
+export function showSource({ title, lines = [], facts = [], cells = [], filled = [], id, files = [] }) {
   const paths = new Set([
     ...files,
     ...cells.flatMap((cell) => [cell.file, ...otherFiles(cell).map(([file]) => file)]),
@@ -189,6 +210,7 @@ export function showSource({ title, lines = [], facts = [], cells = [], id, file
       ),
       cellTable(cells),
     ],
+    filled.length > 0 && filledTable(filled),
   );
   dialog.showModal();
   dialog.scrollTop = 0;

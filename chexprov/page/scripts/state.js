@@ -24,7 +24,7 @@ export function currentState() {
   return {
     metric: metrics.get(chosen("metric", firstOf(data.first.metric, [...metrics.keys()]))),
     stratum: chosen("stratum", firstOf(data.first.stratum, data.strata)),
-    method: methods.get(chosen("method", firstOf("per-finding", [...methods.keys()]))),
+    method: methods.get(chosen("method", firstOf(data.first.method, [...methods.keys()]))),
     matched: given.get("matched") === "1",
     filters,
   };

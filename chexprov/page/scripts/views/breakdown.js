@@ -3,7 +3,7 @@
 import { data, facets } from "../data.js";
 import { el, menu, remark } from "../dom.js";
 import { decimals, groupName, titleOf, whole } from "../format.js";
-import { floorNote, modelName, ruler, strip } from "../marks.js";
+import { bandNote, floorNote, modelName, ruler, strip } from "../marks.js";
 import { rankModels } from "../pool.js";
 import { select } from "../selection.js";
 import { INTERVALS, pooledSource, traced } from "../source.js";
@@ -34,12 +34,12 @@ const WAYS = new Map([
 ]);
 
 export function breakdownView(selection) {
-  const { plain, metric, ranking } = selection;
+  const { grouped, plain, metric, ranking } = selection;
   const by = chosen("by", [...WAYS.keys()]);
   const { label, groups } = WAYS.get(by);
   const order = new Map(ranking.map((row, position) => [row.model, position]));
   const rows = groups(selection).flatMap(([group, cells]) =>
-    rankModels(cells, plain, metric)
+    rankModels(cells, grouped, metric)
       .sort((x, y) => (order.get(x.model) ?? order.size) - (order.get(y.model) ?? order.size))
       .map((row, position) => ({
         ...row,
@@ -81,10 +81,14 @@ export function breakdownView(selection) {
         ? tableOf("Breakdown", columns, rows)
         : remark("No selected cell is in one of these groups."),
       remark(
-        "Each value rests on the cells that its model has in its group; a model without any is not listed there. ",
+        grouped.fills
+          ? "Within each group, a model's missing cells are filled in. "
+          : "Each value rests on the cells that its model has in its group. ",
+        "A model without any is not listed there. ",
         [...new Set(rows.map((row) => row.ci_source))].map(
           (name) => INTERVALS[name] && `${INTERVALS[name]} `,
         ),
+        bandNote(rows),
         floorNote(
           metric.axis,
           rows.map((row) => row.value),

@@ -3,8 +3,9 @@
 import { el, menu, notice, remark } from "../dom.js";
 import { decimals, signed, titleOf, whole } from "../format.js";
 import { floorNote } from "../marks.js";
+import { keyOf } from "../numbers.js";
 import { plotOf } from "../plot.js";
-import { inEveryModel, keyOf, pool } from "../pool.js";
+import { inEveryModel, levelled, pool } from "../pool.js";
 import { pooledSource, traced } from "../source.js";
 import { choose, chosen } from "../state.js";
 import { sorted, tableOf } from "../table.js";
@@ -30,7 +31,8 @@ export function compareView(selection) {
     );
   const menus = el("div", { class: "options" }, pick("a", names, a), pick("b", others, b));
   const title = `${a} against ${b}, by ${titleOf(selection)}`;
-  const shared = inEveryModel(selection.cells.filter(({ model }) => model === a || model === b));
+  const both = selection.cells.filter(({ model }) => model === a || model === b);
+  const shared = levelled(inEveryModel(both), metric);
   if (!shared.length)
     return { title, body: [menus, notice("These two models have no cohort × finding in common.")] };
 
@@ -46,7 +48,8 @@ export function compareView(selection) {
     const lines = [
       `${a} has ${decimals(first.value)} and ${b} has ${decimals(second.value)}, each pooled ${plain.name} on the same pairs.`,
     ];
-    const source = () => ({ title: `${name}, A − B: ${signed(difference)}`, lines, cells });
+    const title = `${name}, A − B: ${signed(difference)}`;
+    const source = () => ({ title, lines, cells: [...first.cells, ...second.cells] });
     return {
       name,
       metric: metric.name,

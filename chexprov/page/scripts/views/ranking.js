@@ -3,11 +3,22 @@
 import { distinct, models } from "../data.js";
 import { remark } from "../dom.js";
 import { NOTHING, decimals, titleOf, whole } from "../format.js";
-import { floorNote, modelName, ruler, strip } from "../marks.js";
+import { bandNote, floorNote, modelName, ruler, strip } from "../marks.js";
 import { INTERVALS, pooledSource, traced } from "../source.js";
 import { sorted, tableOf } from "../table.js";
 
-export const POOLED = ["value", "ci_low", "ci_high", "ci_source", "n_units", "n_cells"];
+export const POOLED = [
+  "value",
+  "ci_low",
+  "ci_high",
+  "ci_source",
+  "spread_low",
+  "spread_high",
+  "mean",
+  "optimism",
+  "n_units",
+  "n_cells",
+];
 
 export function rankingView(selection) {
   const { metric, method, stratum, matched } = selection;
@@ -38,6 +49,8 @@ export function rankingView(selection) {
     numeric("value", metric.label, decimals, { kind: "right lead" }),
     { label: ruler(metric.axis), kind: "plot", show: (row) => strip(row, metric.axis, source(row)) },
     numeric("ci_low", "Interval", decimals, { show: bounds }),
+    method.fills && rows.some((row) => row.mean !== row.value) && numeric("mean", "Plain mean", decimals),
+    rows.some((row) => row.optimism) && numeric("optimism", "Less for tuning", decimals),
     numeric("n_findings", "Findings", whole),
     numeric("n_cohorts", "Cohorts", whole),
     numeric("n_cells", "Cells", whole),
@@ -56,6 +69,7 @@ export function rankingView(selection) {
         metric.higher_is_better ? "" : "Lower is better. ",
         method.description && `${method.description}. `,
         distinct(rows, "ci_source").map((name) => INTERVALS[name] && `${INTERVALS[name]} `),
+        bandNote(rows),
         floorNote(
           metric.axis,
           rows.map((row) => row.value),

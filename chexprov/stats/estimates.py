@@ -1,0 +1,202 @@
+"""Resamples a sample, and gives each metric its 95% interval.
+
+docs/methods.md defines the intervals, and benchmarks/calibration.py measures how often they cover.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chexprov.extend.metric import Metric
+from chexprov.stats.intervals import NO_SPREAD, Z, score_interval, standard_error, t_quantile, wilson
+from chexprov.stats.measure import Counting, at_thresholds
+from chexprov.stats.plausible import ThresholdRange
+from chexprov.stats.sample import POINTS, Floats, Located, Once, Sample
+
+Bounds = tuple[float, float]
+
+_THRESHOLDS_TRIED = 33
+"""How many thresholds of a plausible range a metric is evaluated at, its two ends among them."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A computed value, with what the bootstrap says of its error.
+
+    Attributes:
+        replicates: The value in each replicate, or NaN where it is undefined.
+        n_cases: The patients that its variance rests on, which give the degrees of freedom.
+        sampling: Its 95% interval from the replicates alone. None if there is none.
+        bounds: Its 95% interval. For a threshold that was chosen on the data, this is `sampling` widened
+            to the metric's value at every plausible threshold.
+        is_open_ended: Whether the sample is too small to bound that threshold on both sides.
+        source: `bootstrap`, or `score` where all replicates agree.
+        optimism: How much choosing Youden's threshold on these images has added to the value.
+    """
+
+    value: float
+    replicates: Floats
+    n_cases: int
+    sampling: Bounds | None
+    bounds: Bounds | None
+    source: str | None
+    is_open_ended: bool = False
+    optimism: float | None = None
+
+    @property
+    def bias(self) -> float:
+        """The bootstrap's estimate of how much too high the value is on average."""
+        defined = self.replicates[~np.isnan(self.replicates)]
+        return float(defined.mean()) - self.value if len(defined) else 0.0
+
+    @property
+    def threshold_margins(self) -> Bounds:
+        """How much plausible thresholds add to the interval, below and above."""
+        if self.sampling is None or self.bounds is None:
+            return 0.0, 0.0
+        return self.sampling[0] - self.bounds[0], self.bounds[1] - self.sampling[1]
+
+    def shifted(self, amount: float) -> "Estimate":
+        """Return the estimate with its value, replicates and intervals all moved by an amount."""
+        sampling, bounds = (
+            None if ends is None else (ends[0] + amount, ends[1] + amount)
+            for ends in (self.sampling, self.bounds)
+        )
+        moved = self.replicates + amount
+        return replace(self, value=self.value + amount, replicates=moved, sampling=sampling, bounds=bounds)
+
+    def columns(self) -> dict[str, float | str | None]:
+        """Return the columns of `cells` that need the bootstrap."""
+        low, high = self.bounds or (None, None)
+        return {
+            "ci_low": low,
+            "ci_high": high,
+            "ci_source": self.source,
+            "n_replicates": int(np.count_nonzero(~np.isnan(self.replicates))),
+            "optimism": self.optimism,
+        }
+
+
+def estimates_of(counting: Counting, values: Sequence[float]) -> list[Estimate]:
+    """Return an estimate for each of the counting's metrics, whose `values` must be defined."""
+    return [
+        _estimate(counting, metric, value, replicates)
+        for metric, value, replicates in zip(counting.metrics, values, counting.values(), strict=True)
+    ]
+
+
+def _estimate(counting: Counting, metric: Metric, value: float, replicates: Floats) -> Estimate:
+    sample = counting.sample
+    n_cases = _patients_behind(sample, metric)
+    error = standard_error(replicates)
+    if error > NO_SPREAD:
+        most_cases = _most_cases(sample, metric, value, n_cases)
+        sampling: Bounds | None = score_interval(value, error, metric.limits, t_quantile(n_cases), most_cases)
+        source = "bootstrap"
+    else:
+        sampling = _without_spread(sample, metric, value)
+        source = "score"
+    if sampling is None:
+        return Estimate(value, replicates, n_cases, None, None, None)
+
+    sampling = (min(sampling[0], value), max(sampling[1], value))
+    plausible = counting.plausible_thresholds(metric)
+    if plausible is None:
+        return Estimate(value, replicates, n_cases, sampling, sampling, source)
+
+    reached = _values_within(plausible, sample, metric)
+    bounds = (float(reached.min(initial=sampling[0])), float(reached.max(initial=sampling[1])))
+    is_open_ended = math.isinf(plausible.highest - plausible.lowest)
+    optimism = _optimism(counting, metric, replicates) if gains_from_tuning(metric) else None
+    return Estimate(value, replicates, n_cases, sampling, bounds, source, is_open_ended, optimism)
+
+
+def gains_from_tuning(metric: Metric) -> bool:
+    """Return whether a metric weighs both classes at the operating point, as Youden's J does."""
+    return metric.point == "operating" and metric.classes in ("both", "any")
+
+
+def _patients_behind(sample: Sample, metric: Metric) -> int:
+    """Count the patients of the smaller class or, for a rate of one class at a fixed threshold, of that."""
+    if metric.lesions:
+        return int(_denominator(sample, metric))
+    positives, negatives = sample.class_patients
+    if metric.point == "operating" and metric.classes in ("positive", "negative"):
+        return positives if metric.classes == "positive" else negatives
+    return min(positives or negatives, negatives or positives)
+
+
+def _most_cases(sample: Sample, metric: Metric, value: float, n_cases: int) -> float:
+    """Return the size of the largest proportion that a value may claim to be as precise as.
+
+    That is five times its patients. The factor grows from 25 patients up, where the replicates' variance
+    becomes reliable, so that the cap does not widen the interval of a large sample. A value at its limit
+    shows nothing of its variance, and counts as a proportion of its patients.
+    """
+    patients = max(n_cases, _denominator(sample, metric))
+    if value in metric.limits:
+        return patients
+    return patients * max(5, math.sqrt(patients))
+
+
+def _without_spread(sample: Sample, metric: Metric, value: float) -> Bounds | None:
+    """Return the score interval of a value that all replicates agree on, such as 0 of 170."""
+    low, high = metric.limits
+    n = _denominator(sample, metric)
+    if metric.lesions and value == low == 0 and math.isinf(high):  # a count per image, and none was seen
+        return 0.0, Z**2 / n
+    if math.isinf(high - low):
+        return None
+    least, most = wilson((value - low) / (high - low), n)
+    return low + least * (high - low), low + most * (high - low)
+
+
+def _denominator(sample: Sample, metric: Metric) -> float:
+    """Count the cases that a metric is a mean over; AUROC varies no more than a share of its smaller class.
+
+    The count is in patients, since the images of one patient may all go the same way.
+    """
+    if metric.lesions and isinstance(sample, Located):
+        counted = np.asarray(metric.lesions(sample.overlaps)[1]) > 0
+        return len(np.unique(sample.patients[counted]))
+    positives, negatives = sample.class_patients
+    if metric.mean:
+        return positives + negatives
+    if not metric.ratio or metric.ratio.balanced:
+        return min(positives or negatives, negatives or positives)
+
+    tp, fp = _called_at_point(sample, metric)
+    patient_shares = (positives / max(sample.n_pos, 1), negatives / max(sample.n_neg, 1))
+    counts = (tp, fp, sample.n_pos - tp, sample.n_neg - fp)
+    terms = zip(counts, 2 * patient_shares, metric.ratio.weights[1], strict=True)
+    return sum(count * share for count, share, weight in terms if weight)
+
+
+def _called_at_point(sample: Sample, metric: Metric) -> tuple[float, float]:
+    """Return TP and FP where the metric is read."""
+    if metric.point == "operating" and sample.threshold is not None:
+        tp, fp = sample.called(np.array([sample.threshold]))
+        return float(tp[0]), float(fp[0])
+    point = POINTS.index(metric.point) if metric.point in POINTS else POINTS.index("youden")
+    return Once.called_at_points(sample)[point]
+
+
+def _values_within(plausible: ThresholdRange, sample: Sample, metric: Metric) -> Floats:
+    """Evaluate a metric across a range of thresholds. PPV and NPV need not be highest at its ends."""
+    scores = sample.ordered_scores
+    first, last = scores.searchsorted(plausible)
+    inside = scores[first : last : 1 + (last - first) // (_THRESHOLDS_TRIED - 2)]
+    values = at_thresholds(metric, sample, np.append(inside, plausible))
+    return values[~np.isnan(values)]
+
+
+def _optimism(counting: Counting, metric: Metric, replicates: Floats) -> float | None:
+    """Estimate what tuning adds to a value, by the bootstrap of Efron (1983).
+
+    Each replicate's threshold is tuned on that replicate. The optimism is how much higher the metric is
+    there, on average, than at the same threshold on the whole sample.
+    """
+    gains = replicates - at_thresholds(metric, counting.sample, counting.youden_thresholds)
+    return float(gains[~np.isnan(gains)].mean()) if not np.isnan(gains).all() else None
