@@ -31,7 +31,7 @@ from chexprov.stats.thresholds import threshold_for
 AUROCS = (0.75, 0.9, 0.97)
 PREVALENCES = (0.01, 0.1, 0.3)
 IMAGES_PER_PATIENT = (1, 3)
-POSITIVE_PATIENTS = (5, 10, 20, 50, 100, 300)
+POSITIVE_PATIENTS = (5, 10, 30, 100, 300)
 POOLED_CELLS = (3, 12)
 
 METRICS = Registry().metrics
@@ -166,27 +166,28 @@ def outcomes_of(cohort: Cohort, population: Population) -> Iterator[tuple[str, s
     for name in OF_BOTH_CLASSES:
         tuned, untuned = cohort.tuned[0].get(name), cohort.untuned[1].get(name)
         if tuned and untuned:
-            corrected = paired(tuned.shifted(-tuned.optimism), untuned)
+            corrected = differences.unpaired_difference(tuned.shifted(-tuned.optimism), untuned)
             yield "tuned and fixed differ", name, corrected.test.p < 0.05
             yield "gain from tuning, uncorrected", name, tuned.value - untuned.value
             yield "gain from tuning, corrected", name, corrected.estimate.value
 
 
 def outcomes_across(cohorts: list[Cohort], population: Population) -> Iterator[tuple[str, str, float]]:
-    """Yield what happened in each run of neighbouring cohorts, which are independent of each other."""
+    """Yield what happened in pairs and random sets of cohorts, which are independent of each other."""
+    random = np.random.default_rng(0)
     for name, truth in population.truth.items():
         cells = [cohort.models[0][name] for cohort in cohorts if name in cohort.models[0]]
         pairs = list(filter(None, (cohort.model_difference(name) for cohort in cohorts)))
         for a, b in itertools.pairwise(cells):
             yield "cohorts differ", name, differences.unpaired_difference(a, b).test.p < 0.05
-        for size in POOLED_CELLS:
+        for size, _ in itertools.product(POOLED_CELLS, range(len(cohorts) // 2)):
             shares = np.full(size, 1 / size)
-            for start in range(len(pairs) - size):
-                terms = Terms(cells[start : start + size])
-                below, above = terms.margins(shares)
-                yield f"mean of {size} covers", name, -below <= truth - terms.values.mean() <= above
-                test = differences.mean_difference(pairs[start : start + size], shares)
-                yield f"mean of {size}: models differ", name, test.p < 0.05
+            drawn = random.choice(len(pairs), size, replace=False)
+            terms = Terms([cells[number] for number in drawn])
+            below, above = terms.margins(shares)
+            yield f"mean of {size} covers", name, -below <= truth - terms.values.mean() <= above
+            test = differences.mean_difference([pairs[number] for number in drawn], shares)
+            yield f"mean of {size}: models differ", name, test.p < 0.05
 
 
 def outcomes_in(population: Population, trials: int, replicates: int = 1000) -> list[dict]:

@@ -64,7 +64,9 @@ def _difference(
 
     first = bootstrap.evaluation(cell_a)
     second = bootstrap.evaluation(cell_b)
-    if not np.array_equal(first.mask(), second.mask()):
+    # Where only one side is tuned, the small-sample errors of the two do not cancel.
+    one_is_tuned = (cell_a["operating_point"] == "youden") != (cell_b["operating_point"] == "youden")
+    if one_is_tuned or not np.array_equal(first.mask(), second.mask()):
         return differences.unpaired_difference(a, b)
     sample_a = first.sample()
     sample_b = second.sample()

@@ -19,10 +19,11 @@ class Terms:
     The margin of a sum, on each side of it, has three parts:
 
     1. The spread of the summed replicates. It holds the correlation between the estimates.
-    2. Whatever each estimate's own interval is wider than its replicates' spread, as it is with few cases
-       or a chosen threshold. These are taken as independent, and add to the first part in squares.
-    3. Bias, which does not average out, and so is added as it is. The bootstrap estimates it. Where the
-       sample cannot bound a threshold, the bias may be as large as that estimate's whole margin.
+    2. Whatever each estimate's own interval is wider than its replicates' spread, as it is with few cases.
+       These are taken as independent, and add to the first part in squares.
+    3. Bias, which does not average out, and so is added as it is. The bootstrap estimates it. At a
+       chosen threshold it may be as much as plausible thresholds add to each interval or, where the
+       sample cannot bound the threshold, each estimate's whole margin.
 
     With many cases only the first part is left.
     """
@@ -30,14 +31,15 @@ class Terms:
     def __init__(self, estimates: Sequence[Estimate]) -> None:
         self.values = np.array([estimate.value for estimate in estimates])
         self.replicates = np.array([estimate.replicates for estimate in estimates])
-        self._spreads = Z * np.array([standard_error(estimate.replicates) for estimate in estimates])
+        self._spreads = Z * np.array([estimate.error for estimate in estimates])
         self._biases = BIAS_FACTOR * np.array([estimate.bias for estimate in estimates])
 
-        bounds = np.array([estimate.bounds for estimate in estimates], np.float64)
-        margins = np.abs(bounds - self.values[:, None])  # estimates × (below, above)
+        # Each of these is estimates × (below, above).
+        sampling = np.abs(np.array([estimate.sampling for estimate in estimates]) - self.values[:, None])
+        whole = np.abs(np.array([estimate.bounds for estimate in estimates]) - self.values[:, None])
         is_open_ended = np.array([estimate.is_open_ended for estimate in estimates])
-        self._unbounded = margins * is_open_ended[:, None]
-        self._beyond_spread = (margins.mean(axis=1) ** 2 - self._spreads**2).clip(min=0) * ~is_open_ended
+        self._from_thresholds = np.where(is_open_ended[:, None], whole, whole - sampling)
+        self._beyond_spread = (sampling.mean(axis=1) ** 2 - self._spreads**2).clip(min=0) * ~is_open_ended
 
     def summed_replicates(self, weights: Floats) -> Floats:
         """Return the sum in each replicate. It is NaN where an estimate that has a weight is undefined."""
@@ -57,7 +59,9 @@ class Terms:
         sampling = math.sqrt(spread**2 + math.fsum(weights**2 * self._beyond_spread))
 
         # The sum is lowest where each estimate with a negative weight is at its highest.
-        unbounded = np.where(weights[:, None] < 0, self._unbounded[:, ::-1], self._unbounded)
-        below, above = (np.abs(weights)[:, None] * unbounded).sum(axis=0)
+        sides = np.where(weights[:, None] < 0, self._from_thresholds[:, ::-1], self._from_thresholds)
+        below, above = (np.abs(weights)[:, None] * sides).sum(axis=0)
         bias = math.fsum(weights * self._biases)
-        return sampling + max(below, bias), sampling + max(above, -bias)
+        # The mean of finitely many replicates is off by chance too, which is not bias.
+        chance = BIAS_FACTOR * spread / math.sqrt(self.replicates.shape[1])
+        return sampling + max(below, bias - chance), sampling + max(above, -bias - chance)

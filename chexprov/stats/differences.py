@@ -135,7 +135,7 @@ def unpaired_difference(a: Estimate, b: Estimate, *, shared_threshold: bool = Fa
         return tested(a, b, Test("bootstrap"))
 
     def beyond_spread(estimate: Estimate, bound: float) -> float:
-        return max((bound - estimate.value) ** 2 - (Z * standard_error(estimate.replicates)) ** 2, 0)
+        return max((bound - estimate.value) ** 2 - (Z * estimate.error) ** 2, 0)
 
     spread = Z * standard_error(a.replicates - b.replicates)
     below = math.sqrt(spread**2 + beyond_spread(a, bounds_a[0]) + beyond_spread(b, bounds_b[1]))

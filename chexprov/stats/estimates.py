@@ -6,6 +6,7 @@ docs/methods.md defines the intervals, and benchmarks/calibration.py measures ho
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -45,7 +46,12 @@ class Estimate:
     is_open_ended: bool = False
     optimism: float | None = None
 
-    @property
+    @cached_property
+    def error(self) -> float:
+        """The standard deviation of the replicates."""
+        return standard_error(self.replicates)
+
+    @cached_property
     def bias(self) -> float:
         """The bootstrap's estimate of how much too high the value is on average."""
         defined = self.replicates[~np.isnan(self.replicates)]
@@ -109,7 +115,7 @@ def _estimate(counting: Counting, metric: Metric, value: float, replicates: Floa
     reached = _values_within(plausible, sample, metric)
     bounds = (float(reached.min(initial=sampling[0])), float(reached.max(initial=sampling[1])))
     is_open_ended = math.isinf(plausible.highest - plausible.lowest)
-    optimism = _optimism(counting, metric, replicates) if gains_from_tuning(metric) else None
+    optimism = _optimism(counting, metric, value, replicates) if gains_from_tuning(metric) else None
     return Estimate(value, replicates, n_cases, sampling, bounds, source, is_open_ended, optimism)
 
 
@@ -192,11 +198,16 @@ def _values_within(plausible: ThresholdRange, sample: Sample, metric: Metric) ->
     return values[~np.isnan(values)]
 
 
-def _optimism(counting: Counting, metric: Metric, replicates: Floats) -> float | None:
-    """Estimate what tuning adds to a value, by the bootstrap of Efron (1983).
+def _optimism(counting: Counting, metric: Metric, value: float, replicates: Floats) -> float | None:
+    """Estimate what tuning adds to a value, by the bootstrap.
 
-    Each replicate's threshold is tuned on that replicate. The optimism is how much higher the metric is
-    there, on average, than at the same threshold on the whole sample.
+    Each replicate's threshold is tuned on that replicate. Efron's (1983) optimism is how much higher the
+    metric is there, on average, than at the same threshold on the whole sample. MCC and F1 also gain because
+    a tuned threshold tends to be too high, which helps them where positives are rare. The replicates' mean
+    less the value shows both gains, but less of the first. So the larger of the two estimates counts.
     """
-    gains = replicates - at_thresholds(metric, counting.sample, counting.youden_thresholds)
-    return float(gains[~np.isnan(gains)].mean()) if not np.isnan(gains).all() else None
+    on_whole_sample = at_thresholds(metric, counting.sample, counting.youden_thresholds)
+    defined = ~np.isnan(replicates - on_whole_sample)
+    if not defined.any():
+        return None
+    return float(replicates[defined].mean() - min(on_whole_sample[defined].mean(), value))
