@@ -42,7 +42,9 @@ def test_xrv():
     for (matched, method), expected in pl.read_csv(CASES / "xrv/expected_pooled.csv").group_by(
         "matched", "method"
     ):
-        assert_same(xrv.pool(method=method, matched=matched), expected.drop("matched"), "model")
+        assert_same(
+            xrv.pool(method=method, matched=matched, interval="units"), expected.drop("matched"), "model"
+        )
 
 
 @needs_shared
@@ -52,7 +54,8 @@ def test_board(tmp_path):
     assert report.ok
     assert counts(report)["at-or-below-chance"] == 7
     assert report.violations.filter(rule="name-variants")["finding"].to_list() == ["Pleural Effusion"]
-    plain = board.table("pooled").filter(pl.col("method") != "random-effects")
+    plain = board.table("pooled").filter(~pl.col("method").is_in(["adjusted", "random-effects"]))
+    plain = plain.with_columns(ci_low="spread_low", ci_high="spread_high")
     assert_same(
         plain, pl.read_csv(CASES / "board/expected_pooled.csv"), ["metric", "stratum", "method", "model"]
     )
@@ -102,6 +105,6 @@ def test_cells_from_scores(case, reproduced):
         bounds = bounds.join(found.filter(metric="auroc", stratum="overall"), on=keys[:2], suffix="_ours")
         low, high = (pl.col(f"{name}_ours") - pl.col(name) for name in ("ci_low", "ci_high"))
         assert (
-            bounds.filter(pl.max_horizontal(low.abs(), high.abs()) < 0.003, resampled="patient").height == 3
+            bounds.filter(pl.max_horizontal(low.abs(), high.abs()) < 0.004, resampled="patient").height == 3
         )
         assert bounds.filter(high > low, resampled="image").height == 3

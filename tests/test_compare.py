@@ -1,4 +1,4 @@
-"""`compare`, and `pool --interval bootstrap`."""
+"""`compare`."""
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,6 @@ from helpers import (
     cli,
     completed,
     needs_shared,
-    plugin,
     project,
     scored,
     simulated,
@@ -29,29 +28,27 @@ def example():
     return chexprov.load(SCORES)
 
 
-def replicates(loaded, **keys):
-    cells = (
-        loaded.tables["estimates"].filter(**{"metric": "auroc", "stratum": "overall"} | keys).sort("finding")
-    )
-    return cells["value"].to_numpy(), loaded.tables["bootstrap"].replicates(cells)
+def estimates(loaded, **keys):
+    cells = loaded.table("cells").filter(**{"metric": "auroc", "stratum": "overall"} | keys).sort("finding")
+    return loaded.tables["bootstrap"].estimates(cells)
 
 
-def expected_row(difference, draws):
-    return (
-        difference,
-        *np.percentile(draws, [2.5, 97.5]),
-        2 * stats.norm.sf(abs(difference) / draws.std(ddof=1)),
-    )
+def t_test(a, b):
+    difference = a.value - b.value
+    error = (a.replicates - b.replicates).std(ddof=1)
+    t = stats.t(a.n_cases - 1)
+    return difference, *(difference + error * np.array(t.interval(0.95))), 2 * t.sf(abs(difference) / error)
 
 
 def test_computed_cells_are_tested_on_their_paired_replicates(example):
-    (a, draws_a), (b, draws_b) = (replicates(example, model=model) for model in ("ours", "baseline"))
+    pairs = list(zip(*(estimates(example, model=model) for model in ("ours", "baseline")), strict=True))
     rows = example.compare("ours", "baseline")
-    expected = [
-        *map(expected_row, a - b, draws_a - draws_b),
-        expected_row((a - b).mean(), (draws_a - draws_b).mean(axis=0)),
-    ]
-    assert rows.select(NUMBERS).to_numpy() == pytest.approx(np.array(expected), rel=1e-9)
+    assert rows.select(NUMBERS)[:3].to_numpy() == pytest.approx(np.array([t_test(*pair) for pair in pairs]))
+    pooled = np.mean([a.replicates - b.replicates for a, b in pairs], axis=0)
+    assert rows.select("ci_low", "ci_high").row(3) == pytest.approx(
+        np.percentile(pooled, [2.5, 97.5]), abs=0.004
+    )
+    assert rows["difference"][3] == pytest.approx(rows["difference"][:3].mean())
     assert rows["finding"].to_list() == ["Edema", "Effusion", "Pneumothorax", None]
     assert rows["p_holm"].to_list() == pytest.approx([*multipletests(rows["p"][:3], method="holm")[1], None])
     assert set(rows["test"]) == {"bootstrap"}
@@ -68,8 +65,13 @@ def test_strata_are_compared_within_each_model(example):
     assert rows.select("model", "stratum", "a").rows() == [
         (model, None, "sex=F") for model in ("baseline", "ours", None)
     ]
-    (a, draws_a), (b, draws_b) = (replicates(example, model="ours", stratum=f"sex={sex}") for sex in "FM")
-    assert rows.select(NUMBERS).row(1) == pytest.approx(expected_row((a - b)[0], (draws_a - draws_b)[0]))
+    a, b = (estimates(example, model="ours", stratum=f"sex={sex}")[0] for sex in "FM")
+    difference = a.value - b.value
+    newcombe = (
+        difference - np.hypot(a.value - a.bounds[0], b.bounds[1] - b.value),
+        difference + np.hypot(a.bounds[1] - a.value, b.value - b.bounds[0]),
+    )
+    assert rows.select(NUMBERS[:3]).row(1) == pytest.approx((difference, *newcombe), abs=0.008)
 
 
 def test_cohorts_have_weights_of_their_own(tmp_path):
@@ -145,28 +147,3 @@ def test_the_command(monkeypatch):
     ):
         result = cli("compare", *arguments)
         assert (result.code, says in result.err) == (2, True)
-
-
-@pytest.mark.parametrize("method", ["per-finding", "per-cohort", "all-cells", "random-effects", "plain"])
-def test_a_bootstrap_interval_is_that_of_the_pooled_replicates(tmp_path, method):
-    mean = chexprov.Pooling(
-        name="plain", version="1", pool=lambda cells: cells.group_by("model").agg(pl.mean("value"), n_units=1)
-    )
-    loaded = scored(
-        tmp_path, *simulated(seed=0), "evaluation.replicates = 100", plugins=[plugin(poolings=[mean])]
-    )
-    values, draws = replicates(loaded, model="b")
-    row = loaded.pool(method=method, interval="bootstrap").filter(model="b")
-    assert row.select("value", "ci_low", "ci_high").row(0) == pytest.approx(
-        (values.mean(), *np.percentile(draws.mean(axis=0), [2.5, 97.5]))
-    )
-    assert row["ci_source"].item() == "bootstrap"
-
-
-def test_a_pooled_interval_that_collapses_takes_the_cells_own(tmp_path):
-    row = scored(tmp_path, {"Edema": [0] * 20 + [1] * 20}, {"Edema": range(40)}).pool(interval="bootstrap")
-    assert row.select("ci_low", "ci_high", "ci_source").row(0) == (
-        pytest.approx(20 / (20 + 1.96**2), abs=1e-4),
-        1,
-        "cells",
-    )

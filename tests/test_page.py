@@ -9,7 +9,7 @@ import pytest
 
 import chexprov
 from chexprov.database import literal
-from helpers import BOARD, ODD, SHARED, completed, needs_shared, of_files, project
+from helpers import BOARD, ODD, SHARED, completed, needs_shared, of_files, project, scored, simulated
 
 RANKING = """() => [...document.querySelectorAll("main tbody tr")].map(row => [
     row.querySelector("th").textContent, ...[...row.querySelectorAll(".number")].map(n => n.textContent)])"""
@@ -34,11 +34,13 @@ def models(page):
 
 def as_shown(rows):
     """Rows of `pool`: the model, its rank, value and bounds, and its cells."""
-    numbers = ("value", "ci_low", "ci_high")
+    numbers = ["value", "ci_low", "ci_high"]
+    numbers += ["mean"] * (rows["mean"].count() > 0 and rows["mean"].ne_missing(rows["value"]).any())
+    numbers += ["optimism"] * (rows["optimism"] != 0).any()
     return [
         [
             row["model"],
-            str(row["rank"]),
+            *([str(row["rank"])] if row["rank"] else []),
             *(f"{row[n]:.3f}" for n in numbers if row[n] is not None),
             f"{row['n_cells']:,}",
         ]
@@ -112,7 +114,7 @@ def test_random_filters_give_the_numbers_of_pool(request, visit, name):
         options = {
             "metric": draw.choice(summary["metric"].unique().sort()),
             "stratum": draw.choice(summary["stratum"].unique().sort()),
-            "method": draw.choice(["per-finding", "per-cohort", "all-cells"]),
+            "method": draw.choice(["adjusted", "adjusted", "per-finding", "per-cohort", "all-cells"]),
         }
         matched, fragment, conditions = draw.random() < 0.4, [], ["true"]
         for facet in draw.sample(sorted(facets), draw.randint(0, 3)):
@@ -126,15 +128,39 @@ def test_random_filters_give_the_numbers_of_pool(request, visit, name):
             urlencode([*fragment, ("n", len(sources))]),
         )
         expected = stored.pool(**options, matched=matched, where=" AND ".join(conditions))
+        # A row that rests on the same cells as a stored one has that row's bootstrap interval.
+        same = ["model", "value", "n_cells"]
+        built = stored.pool(**options).select(*same, "ci_low", "ci_high", "ci_source")
+        expected = expected.update(built.filter(ci_source="bootstrap"), on=same)
         assert shown(page) == as_shown(expected), fragment
         sources.append(set(expected["ci_source"]))
         if not expected.height:
             assert "No cell" in page.inner_text("main .notice")
-        elif len(sources) % 8 == 0:
-            for ours, theirs in zip(exported(page), expected.to_dicts(), strict=True):
-                assert (float(ours["value"]), int(ours["n_units"])) == (theirs["value"], theirs["n_units"])
-                assert float(ours["ci_low"]) == pytest.approx(theirs["ci_low"], abs=1e-12)
-    assert all(source in sources for source in ({"units"}, {"cells"}, set()))
+        elif len(sources) % 4 == 0:
+            numbers = ("value", "ci_low", "ci_high", "spread_low", "spread_high", "mean", "n_units")
+            for ours, theirs in zip(exported(page), expected.select(numbers).rows(), strict=True):
+                assert [float(ours[name]) if ours[name] else None for name in numbers] == pytest.approx(
+                    theirs, abs=1e-12
+                )
+    assert {"cells"} in sources
+    assert set() in sources
+
+
+@pytest.mark.parametrize("fragment", ["", "&finding=Edema&finding=Mass"])
+def test_the_page_fills_cells_and_corrects_for_tuning_as_pool_does(visit, tmp_path, fragment):
+    labels, models = simulated(seed=0)
+    calls = models["b"].select("image", (pl.col("Edema") > 0.5).cast(pl.Int8))
+    models = {"a": models["a"].with_columns(Nodule="Mass"), "b": calls}
+    build = scored(
+        tmp_path, labels.with_columns(Nodule="Mass"), models, 'evaluation.metrics = ["mcc"]'
+    ).build(tmp_path / "out")
+    page = visit(tmp_path / "out", "metric=mcc" + fragment)
+    expected = build.pool(metric="mcc", where="finding <> 'Nodule'" if fragment else None)
+    assert shown(page) == as_shown(expected)
+    assert expected["optimism"].max() > 0.01
+    assert "Youden's point, chosen on these images (a); the model's own calls (b)" in page.inner_text("main")
+    page.locator("main tbody tr", has=page.locator("th", has_text="b")).locator(".number").first.click()
+    assert "filled cell" in page.inner_text("dialog")
 
 
 @needs_shared

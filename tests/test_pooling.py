@@ -1,4 +1,4 @@
-"""The four poolings, against plain Python, scipy and published answers."""
+"""The plain means and random effects, against plain Python, scipy and published answers."""
 
 import statistics
 from collections import defaultdict
@@ -37,7 +37,7 @@ def pooled(tmp_path, table, *columns, settings="", **options):
 def test_plain_means_equal_their_definition_whatever_the_order(board, random):
     rows = [(*keys, "auroc", value) for keys, value in board.items()]
     table = load(rows).table("pooled")
-    for row in table.filter(pl.col("method") != "random-effects").to_dicts():
+    for row in table.filter(pl.col("method").is_in(list(UNITS))).to_dicts():
         units = defaultdict(list)
         for (model, cohort, finding), value in board.items():
             if model == row["model"]:
@@ -45,8 +45,8 @@ def test_plain_means_equal_their_definition_whatever_the_order(board, random):
         means = [statistics.fmean(values) for values in units.values()]
         mean, k = statistics.fmean(means), len(means)
         half = 1.96 * statistics.stdev(means) / k**0.5 if k > 1 else None
-        bounds = [max(mean - half, 0), min(mean + half, 1), "units"] if k > 1 else [None, None, "none"]
-        found = [row[name] for name in ("value", "n_units", "ci_low", "ci_high", "ci_source")]
+        bounds = [max(mean - half, 0), min(mean + half, 1)] if k > 1 else [None, None]
+        found = [row[name] for name in ("value", "n_units", "spread_low", "spread_high")]
         assert found == pytest.approx([mean, k, *bounds], abs=1e-12)
     assert load(random.sample(rows, len(rows))).table("pooled").equals(table)
 
@@ -57,15 +57,15 @@ def test_a_mean_repeats_to_the_last_bit():
     assert len({load(rows[::step]).pool().row(0) for step in (1, -1, 1)}) == 1
 
 
-def test_one_unit_falls_back_on_the_cells_own_bounds(tmp_path):
+def test_the_spread_of_one_unit_falls_back_on_the_cells_own_bounds(tmp_path):
     table = "model,cohort,auroc\nA,X,0.8 (0.7-0.9)\nA,Y,0.6 (0.4-0.7)\nB,X,0.5 (0.4-0.6)\nB,Y,0.5"
-    rows = pooled(tmp_path, table, "ci_low", "ci_high", "ci_source")
-    assert rows == [(pytest.approx(0.55), pytest.approx(0.8), "cells"), (None, None, "none")]
+    rows = pooled(tmp_path, table, "ci_low", "ci_high", "ci_source", interval="units")
+    assert rows == [(pytest.approx(0.55), pytest.approx(0.8), "units"), (None, None, "none")]
 
 
 def test_matching_can_turn_the_ranking(tmp_path, caplog):
     table = "model,finding,auroc\nA,a,.9\nA,b,.9\nA,c,.3\nB,a,.85\nB,b,.85"
-    assert pooled(tmp_path, table, "model", "n_cells") == [("B", 2), ("A", 3)]
+    assert pooled(tmp_path, table, "model", "n_cells", method="per-finding") == [("B", 2), ("A", 3)]
     assert "ranked on different cells" in caplog.text
     assert pooled(tmp_path, table, "model", "value", "id", matched=True) == [
         ("A", 0.9, None),

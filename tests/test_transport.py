@@ -16,8 +16,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 import chexprov
 from chexprov.stats import calibrators
-from chexprov.stats.differences import difference_interval
-from chexprov.stats.intervals import Interval, wilson
+from chexprov.stats.differences import unpaired_difference
+from chexprov.stats.estimates import Estimate
+from chexprov.stats.intervals import wilson
 from chexprov.stats.sample import Sample
 from chexprov.stats.thresholds import threshold_for
 from chexprov.studies.recovery import draws_of, in_pool, split_of
@@ -104,9 +105,12 @@ def test_values_and_intervals_are_those_of_the_cells_and_a_shift_is_their_differ
 
 
 def test_a_shift_from_a_collapsed_interval_is_newcombes():
-    sides = [(k / n, Interval(*wilson(k / n, n), "score", 0), np.zeros(1)) for k, n in ((0, 170), (90, 100))]
+    sides = [
+        Estimate(k / n, np.zeros(1), n, wilson(k / n, n), wilson(k / n, n), "score")
+        for k, n in ((0, 170), (90, 100))
+    ]
     expected = confint_proportions_2indep(0, 170, 90, 100, method="newcomb")
-    assert difference_interval(*sides) == pytest.approx(expected)
+    assert unpaired_difference(*sides).estimate.bounds == pytest.approx(expected)
 
 
 draws = st.lists(st.tuples(st.booleans(), st.integers(0, 20)), max_size=40).map(

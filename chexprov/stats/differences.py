@@ -7,8 +7,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from chexprov.stats.combination import Terms
 from chexprov.stats.estimates import Estimate
 from chexprov.stats.intervals import NO_SPREAD, Z, standard_error, t_quantile
