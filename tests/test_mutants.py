@@ -12,18 +12,18 @@ import polars as pl
 import pytest
 
 from chexprov.check.report import Report, check
-from chexprov.check.rules import _DECLARES_CHECKED, SKIPPED, Outcome, _violations
+from chexprov.check.rules import SKIPPED, Outcome, _violations
+from chexprov.check.steps import built_in_sql
 from chexprov.check.waivers import outcome_of
 from chexprov.database import tables_in
 from chexprov.extend.registry import Registry
-from chexprov.pipeline import _queries
-from chexprov.runner import cites_intervals
+from chexprov.queries.tokens import created_names
 from chexprov_schemas import TABLES, WORKING
 from mutants import mutants_of
 from test_rules import FILES, expect, project_of
 
 RULES = Registry().rules
-MUTATED = {rule.table: rule.sql for rule in RULES} | _queries("views")
+MUTATED = {rule.table: rule.sql for rule in RULES} | built_in_sql("views")
 del MUTATED["coverage"]  # no rule reads it
 QUERIES = MUTATED | {"claims": "FROM claims WHERE name NOT LIKE 'mean/%' UNION ALL BY NAME FROM mean_rows"}
 """Each query by its table. That of `claims` stands in for the Python that adds the mean rows to it."""
@@ -76,9 +76,9 @@ class Trial:
         self.sound = {}
         if case.get("skipped") and self.tables[outcome_of(rule)] is SKIPPED[1]:
             return
-        sql = "\n".join(QUERIES[table] for table in chain_to(rule.table))
-        inputs = "FROM " + ", ".join(tables_in(sql, {*TABLES, *WORKING}))
-        for name, frame in self.tables.frames_for(inputs, intervals=cites_intervals(sql)).items():
+        known = {*TABLES, *WORKING}
+        inputs = {name for table in chain_to(rule.table) for name in tables_in(QUERIES[table], known)}
+        for name, frame in self.tables.frames_for("SELECT 1 FROM " + ", ".join(sorted(inputs))).items():
             cursor.register("frame", frame.to_struct())
             cursor.execute(f'CREATE TEMP TABLE "{name}" AS FROM frame')
         self.sound = {table: self.make(table, QUERIES[table]) for table in chain_to(rule.table)}
@@ -89,7 +89,9 @@ class Trial:
         run = self.cursor.execute
         *setup, query = (statement.query for statement in self.cursor.extract_statements(sql))
         run("\n;".join([*setup, f"CREATE OR REPLACE TEMP TABLE {table} AS {query}"]))
-        checked = run("SELECT count(*) FROM checked").fetchone()[0] if _DECLARES_CHECKED.search(sql) else None
+        checked = (
+            run("SELECT count(*) FROM checked").fetchone()[0] if "checked" in created_names(sql) else None
+        )
         for made in re.findall(r"^CREATE TEMP (\w+ \w+)", sql, re.MULTILINE):
             run(f"DROP {made}")  # the next query may use the same name
         rows = sorted(run(f"FROM {table}").fetchall(), key=str)

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from chexprov import database
-from chexprov.conditions import with_every_spelling
 from chexprov.errors import UsageError, counted, listing, notice, suggestion
 from chexprov.extend.pooling import Pooling
 from chexprov.extend.registry import Registry
@@ -37,8 +35,7 @@ def selected(tables: Runner, keys: Mapping[str, str], where: str | None) -> pl.D
     if where is None:
         return cells
     cells = add_intervals(cells, tables["bootstrap"]) if cites_intervals(where) else cells
-    where = with_every_spelling(where, summary, tables["spellings"])
-    return cells.filter(database.holds(where, cells, "summary", tables.frames_for(where)))
+    return tables.rows_where(where, cells)
 
 
 def in_every_model(cells: pl.DataFrame) -> pl.DataFrame:
