@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 
 import duckdb
@@ -16,19 +16,11 @@ import polars as pl
 
 from chexprov import limits
 from chexprov.errors import UsageError
+from chexprov.queries.syntax import QUERY_TYPES
+from chexprov.queries.usage import ROWS, query_around
+from chexprov.queries.walk import usage_of
 
-_NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'", re.DOTALL)
-_TABLE_POSITION = re.compile(
-    r"(?:\b(?:from|join|table|describe|summarize|show|pivot|unpivot)\b|,)"
-    r'(?=[\s(]*(?:main\.)?"?(\w+)\b(?!"?\.))',
-    re.IGNORECASE,
-)
-_WHOLE_CATALOG = re.compile(
-    r"\bshow\s+(all\s+)?tables\b|\binformation_schema\b|\bduckdb_(views|columns)\b|\bquery(_table)?\s*\(",
-    re.IGNORECASE,
-)
 _CANDIDATES = re.compile(r"\n\tCandidate functions:(\n\t.*)*")
-_QUERIES = {duckdb.StatementType.SELECT, duckdb.StatementType.MULTI, duckdb.StatementType.EXPLAIN}
 
 Frames = Mapping[str, pl.DataFrame]
 
@@ -79,7 +71,7 @@ class Session:
         statements = self._cursor.extract_statements(sql)
         while with_views and len(statements) > 1 and statements[0].type == duckdb.StatementType.CREATE:
             self._cursor.execute(statements.pop(0))
-        if len(statements) != 1 or statements[0].type not in _QUERIES:
+        if len(statements) != 1 or statements[0].type not in QUERY_TYPES:
             raise QueryError("give exactly one query that only reads, such as a SELECT")
         relation = self._cursor.sql(statements[0].query)
         if relation is None:
@@ -96,6 +88,10 @@ class Session:
         rows = pl.DataFrame(relation.limit(limits.QUERY_ROWS.most + 1) if bounded else relation)
         limits.QUERY_ROWS.check(rows.height * bounded, QueryError)
         return rows
+
+    def headers(self, sql: str) -> list[str]:
+        """Return the names of a query's columns. Call it only for a query that `select` has accepted."""
+        return self._cursor.sql(sql).columns
 
     def count(self, table: str) -> int:
         return int(self._cursor.execute(f"SELECT count(*) FROM {quoted(table)}").fetchall()[0][0])
@@ -125,9 +121,10 @@ def query(sql: str, frames: Frames, *, bounded: bool = False) -> pl.DataFrame:
 
 def holds(condition: str, rows: pl.DataFrame, name: str, others: Frames) -> pl.Series:
     """For each row, whether the user's SQL `condition` is true. Null is not."""
-    sql = f'SELECT "#row" FROM "#rows" AS {name} WHERE (\n{condition}\n)'
+    before, after = query_around(name, selected='"#row"')
+    numbered = rows.with_columns(pl.int_range(rows.height).alias("#row"))  # last, so that `#1` is the user's
     try:
-        kept = query(sql, {**others, "#rows": rows.with_row_index("#row")})
+        kept = query(before + condition + after, {**others, ROWS: numbered})
     except QueryError as error:
         cause = re.sub(r'"#\w+",? ?', "", str(error).partition("\n\nLINE")[0])
         cure = "\nText goes in 'single quotes'." if '"' in condition else ""
@@ -136,18 +133,8 @@ def holds(condition: str, rows: pl.DataFrame, name: str, others: Frames) -> pl.S
 
 
 def tables_in(sql: str, known: Collection[str]) -> list[str]:
-    """The known tables that a query may read, so that no others need be computed."""
-    return [name for name in _in_table_position(sql) if name in known]
-
-
-@lru_cache(maxsize=256)
-def _in_table_position(sql: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_TABLE_POSITION.findall(_NOT_CODE.sub(" ", sql).lower())))
-
-
-def lists_tables(sql: str) -> bool:
-    """Whether a query asks which tables there are, and so needs them all."""
-    return bool(_WHOLE_CATALOG.search(_NOT_CODE.sub(" ", sql)))
+    """Return the known tables that a query may read, so that no others need be computed."""
+    return usage_of(sql).tables_among(known, if_opaque=known)
 
 
 def quoted(identifier: str) -> str:

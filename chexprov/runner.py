@@ -1,9 +1,9 @@
 """Runs the steps that a command needs, once each, and records what each read and wrote."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any
@@ -11,24 +11,25 @@ from typing import Any
 import polars as pl
 
 from chexprov import database
+from chexprov.conditions import with_matching_names
 from chexprov.errors import UsageError, listing
-from chexprov_schemas import TABLES, conform
+from chexprov.queries.usage import ROWS, Usage, query_around
+from chexprov.queries.walk import usage_of, usage_of_any
+from chexprov_schemas import TABLES, conform, from_rows
 from chexprov_schemas.tables import INTERVAL
 
 ESTIMATED = {"cells": "estimates", "summary": "estimated_summary"}
 """The tables that need the bootstrap, each with its twin that lacks the intervals of computed cells."""
 
-_INTERVALS = re.compile(rf"\b({'|'.join(INTERVAL)})\b", re.IGNORECASE)
-_RENAMES_COLUMNS = re.compile(r"\b(columns\s*\(|summarize|unpivot|to_json)", re.IGNORECASE)
+
+def needs_bootstrap(usage: Usage, *, whole_result: bool = True) -> bool:
+    """Return False only if the parse tree proves that the bootstrap cannot change the result."""
+    return usage.may_depend_on([*ESTIMATED, ROWS], INTERVAL, whole_result=whole_result)
 
 
 def cites_intervals(sql: str) -> bool:
-    return bool(_INTERVALS.search(sql))
-
-
-def _shows_intervals(rows: pl.DataFrame) -> bool:
-    """Whether a result has those columns without its query naming them, as after `SELECT *`."""
-    return any(name in str(rows.schema) for name in INTERVAL)
+    """Return whether a query, or a condition on `summary`, may depend on the bootstrap's columns."""
+    return needs_bootstrap(usage_of_any(sql))
 
 
 def values_for(names: Iterable[str], *, intervals: bool) -> dict[str, str]:
@@ -110,7 +111,9 @@ class Runner:
             for name in ordered:
                 step = self._makers[name]
                 if name not in self._values and step not in self._started:
-                    self._started[step] = threads.submit(step.run, **self._call(step, dict))
+                    self._started[step] = threads.submit(
+                        copy_context().run, step.run, **self._call(step, dict)
+                    )
             values = {name: self[name] for name in reversed(ordered)}
         return [values[name] for name in names]
 
@@ -133,25 +136,49 @@ class Runner:
         return Runner(set(self._makers.values()), values | given, self._queryable)
 
     def frames_for(self, sql: str, *, intervals: bool = False) -> dict[str, pl.DataFrame]:
-        names = TABLES if database.lists_tables(sql) else database.tables_in(sql, self._queryable)
-        values = values_for(names, intervals=intervals or cites_intervals(sql))
-        return {name: self[value] for name, value in values.items()}
+        """Return the tables that a user's query or condition reads, bootstrapped only if that can matter."""
+        usage = usage_of_any(sql)
+        names = usage.tables_among(self._queryable, if_opaque=TABLES)
+        if usage.lists_tables:
+            names.append("summary")  # its columns depend on the project's tags
+        values = values_for(names, intervals=intervals or needs_bootstrap(usage))
+        frames = {name: self[value] for name, value in values.items()}
+        return with_empty_tables(frames) if usage.lists_tables else frames
+
+    def rows_where(self, condition: str, cells: pl.DataFrame) -> pl.DataFrame:
+        """Return those of some rows of `summary` that meet a user's condition."""
+        others = self.frames_for(condition)
+        before, after = query_around("summary")
+        matched = with_matching_names(
+            before + condition + after, {**others, ROWS: cells}, self["spellings"], "in a condition"
+        )
+        return cells.filter(database.holds(matched[len(before) : -len(after)], cells, "summary", others))
 
     def sql(self, sql: str) -> pl.DataFrame:
-        """One read-only query over the tables. Nothing is bootstrapped unless it can show."""
+        """Run one read-only query of the user's over the tables."""
+        frames = self.frames_for(sql)
+        matched = sql
+        if usage_of(sql).compared:
+            matched = with_matching_names(sql, frames, self["spellings"], "in a query")
         try:
-            frames = self.frames_for(sql, intervals=bool(_RENAMES_COLUMNS.search(sql)))
-            rows = database.query(sql, frames, bounded=True)
-            if (
-                frames.keys() & ESTIMATED
-                and not cites_intervals(sql)
-                and _shows_intervals(rows)
-                and self["bootstrap"]
-            ):
-                rows = database.query(sql, self.frames_for(sql, intervals=True))
-            return rows
+            with database.session(frames) as transaction:
+                rows = transaction.select(matched, bounded=True)
+                return rows if matched == sql else _headed_as_written(rows, transaction.headers(sql))
         except database.QueryError as error:
             cause = str(error).splitlines()[0]
             if cause.startswith("Catalog Error: Table"):  # DuckDB would suggest one of its own
                 raise database.QueryError(f"{cause} The tables are {listing(TABLES, 40)}") from error
             raise
+
+
+def with_empty_tables(frames: database.Frames) -> dict[str, pl.DataFrame]:
+    """Add each public table that is not there, without rows, for SQL that only asks what there is."""
+    return {**frames, **{name: from_rows(name, []) for name in TABLES if name not in frames}}
+
+
+def _headed_as_written(rows: pl.DataFrame, headers: list[str]) -> pl.DataFrame:
+    """Keep the CASE that matches names out of the headers, which DuckDB makes from the expressions."""
+    if len(set(headers)) != rows.width:
+        return rows
+    pairs = zip(rows.columns, headers, strict=False)
+    return rows.rename({ours: theirs for ours, theirs in pairs if "CASE " in ours and theirs not in rows})

@@ -1,18 +1,18 @@
 """Runs one rule's SQL, and makes violations of the rows that it returns."""
 
-import re
 from dataclasses import dataclass
 
 import polars as pl
 
 from chexprov import database
+from chexprov.conditions import UnknownMetric, with_matching_names
 from chexprov.errors import InputError, PluginError
 from chexprov.extend.registry import Package
 from chexprov.extend.rule import SEVERITIES, Rule
-from chexprov.names import KEYS
+from chexprov.names import KEYS, Names
+from chexprov.queries.tokens import created_names
 from chexprov.read.table import as_text
 
-_DECLARES_CHECKED = re.compile(r"^[^-\n]*\b(view|table)\s+checked\b", re.IGNORECASE | re.MULTILINE)
 _TEXTS = ("severity", *KEYS, "file", "message", "claim")
 
 
@@ -27,19 +27,28 @@ class Outcome:
 SKIPPED = pl.DataFrame(), Outcome(0, pl.DataFrame())
 
 
-def run_rule(rule: Rule, package: Package, frames: database.Frames) -> tuple[pl.DataFrame, Outcome]:
-    """The rows that the rule returns, for other queries to read, and its outcome."""
+def run_rule(
+    rule: Rule, package: Package, frames: database.Frames, names: Names | None
+) -> tuple[pl.DataFrame, Outcome]:
+    """Return the rows that a rule gives, for other queries to read, and its outcome.
+
+    Args:
+        frames: The tables that it reads, in the order in which it names them.
+        names: The project's spellings, if the rule is a user's and compares names.
+    """
     try:
+        sql = with_matching_names(rule.sql, frames, names, f"in the rule {rule.name}") if names else rule.sql
         with database.session(frames) as transaction:
-            rows = transaction.select(rule.sql, with_views=True, bounded=True)
-            if _DECLARES_CHECKED.search(rule.sql):
+            rows = transaction.select(sql, with_views=True, bounded=True)
+            if "checked" in created_names(rule.sql):
                 checked = transaction.count("checked")
             else:
                 checked = next((frame.height for frame in frames.values()), 1)
         return rows, Outcome(max(checked, rows.height), _violations(rule, rows))
     except (database.QueryError, pl.exceptions.PolarsError, ValueError) as error:
         if package.module is None:
-            raise InputError(package.name, f"the rule fails: {error}") from error
+            line = error.line if isinstance(error, UnknownMetric) else None
+            raise InputError(package.name, f"the rule fails: {error}", line=line) from error
         raise PluginError(f"package {package.name}: rule '{rule.name}' fails: {error}") from error
 
 

@@ -60,7 +60,7 @@ def list_waivers(
             "file": origin.name,
             "line": origin.line("waivers", number),
         }
-        if "waivers" not in tables.reads(rule.table):  # such a rule cannot run until this table is made
+        if "waivers" not in tables.reads(outcome_of(rule)):  # such a rule waits for this table
             violations = tables[outcome_of(rule)].violations
             row["matched"] = (
                 violations.height and violations.filter(_matches(waiver, violations, spellings)).height
