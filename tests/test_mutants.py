@@ -15,7 +15,7 @@ from chexprov.check.report import Report, check
 from chexprov.check.rules import SKIPPED, Outcome, _violations
 from chexprov.check.steps import built_in_sql
 from chexprov.check.waivers import outcome_of
-from chexprov.database import tables_in
+from chexprov.database import quoted, tables_in
 from chexprov.extend.registry import Registry
 from chexprov.queries.tokens import created_names
 from chexprov_schemas import TABLES, WORKING
@@ -78,7 +78,8 @@ class Trial:
             return
         known = {*TABLES, *WORKING}
         inputs = {name for table in chain_to(rule.table) for name in tables_in(QUERIES[table], known)}
-        for name, frame in self.tables.frames_for("SELECT 1 FROM " + ", ".join(sorted(inputs))).items():
+        query = "SELECT 1 FROM " + ", ".join(map(quoted, sorted(inputs)))
+        for name, frame in self.tables.frames_for(query).items():
             cursor.register("frame", frame.to_struct())
             cursor.execute(f'CREATE TEMP TABLE "{name}" AS FROM frame')
         self.sound = {table: self.make(table, QUERIES[table]) for table in chain_to(rule.table)}
