@@ -71,6 +71,8 @@ def with_matching_names(sql: str, frames: database.Frames, names: Names, place: 
             raise UnknownMetric(f"there is no metric '{text}'; {hint}", line)
         notice(f"{place}, no row has the {column.kind} '{text}'; {hint}")
 
+    if usage_of(sql).is_opaque:
+        notice(f"{place}, the parser cannot see all of the SQL, so names must be spelt as in the tables")
     return _rewritten(sql, frames, names, on_unknown)
 
 

@@ -84,7 +84,8 @@ def test_a_query_gives_what_it_would_on_the_true_tables(scores, query):
         "SELECT count(*) FROM (SELECT DISTINCT * FROM cells)",
         "SELECT count(*) FROM (FROM cells EXCEPT FROM cells)",
         "SELECT count(*) FROM (SELECT * FROM cells GROUP BY ALL)",
-        "SELECT id FROM cells ORDER BY COLUMNS(*)",
+        "SELECT id FROM cells ORDER BY COLUMNS('_low')",
+        "SELECT id FROM (FROM cells ORDER BY ALL LIMIT 1)",
         "SELECT id FROM cells JOIN pooled USING (ci_low)",
         "CREATE TEMP VIEW v(a, b) AS FROM cells; SELECT a FROM v",
         "CREATE TEMP MACRO m() AS TABLE FROM cells; SELECT count(#8) FROM m()",
@@ -101,7 +102,7 @@ def test_whole_rows_and_positions_count_as_reading_the_intervals(query):
     "query",
     [
         "SELECT count(*) FROM cells -- ci_low",
-        "SELECT model, 'no ci_low here', avg(value) FROM summary GROUP BY ALL ORDER BY 1",
+        "SELECT model, 'no ci_low here', avg(value) FROM summary GROUP BY ALL ORDER BY ALL",
         "WITH best AS (SELECT model, max(value) FROM (FROM cells) GROUP BY 1) FROM best",
         "SELECT m.* FROM models m WHERE EXISTS (FROM cells WHERE model = name)",
         "WITH cells AS (SELECT 1 AS ci_low) FROM cells",
@@ -229,6 +230,7 @@ def test_names_match_in_claims_comparisons_and_include(tmp_path):
         ("SELECT max(AUC) FROM cells PIVOT (max(value) FOR metric IN ('AUC'))", 0.91),
         ("SELECT count(*) FROM (PIVOT (FROM cells WHERE finding = 'effusion') ON metric GROUP BY model)", 1),
         ("WITH p AS (PIVOT cells ON metric GROUP BY model) SELECT auroc FROM p WHERE model = 'netb'", 1),
+        ("SELECT max(a_NIH) FROM (PIVOT cells ON metric IN ('AUC' AS a), cohort GROUP BY model)", 3),
         # Columns that the query makes itself are compared as they are.
         ("SELECT count(*) FROM (SELECT upper(finding) AS finding FROM cells) WHERE finding = 'EDEMA'", 3),
         ("SELECT count(*) FROM (SELECT * REPLACE ('x' AS metric) FROM cells) WHERE metric = 'x'", 5),
@@ -241,6 +243,15 @@ def test_names_match_in_claims_comparisons_and_include(tmp_path):
 )
 def test_names_are_followed_through_the_query(small, query, expected):
     assert small.sql(query).item() == expected
+
+
+def test_sql_that_the_parser_cannot_see_into_says_so(small, caplog):
+    assert small.sql("FROM query($$FROM cells WHERE metric = 'auroc'$$)").height == 4
+    assert "names must be spelt as in the tables" in caplog.text
+
+
+def test_bytes_that_are_not_utf8_are_refused(small):
+    assert "not valid UTF-8" in error_of(lambda: small.sql("SELECT '\udce9'"), chexprov.UsageError)
 
 
 def test_matching_does_not_show_in_headers(small):

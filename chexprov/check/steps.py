@@ -112,5 +112,5 @@ def _users_rule_step(rule: Rule, package: Package, known: Collection[str], *, fo
         rows, outcome = SKIPPED if frames is None else run_rule(rule, package, frames, given.get("spellings"))
         return rows if for_rows else outcome
 
-    reads = (*inputs.reads, "spellings") if usage.compared else inputs.reads
+    reads = (*inputs.reads, "spellings") if usage.may_compare_names else inputs.reads
     return Step(name, run, reads, (rule.table if for_rows else outcome_of(rule),))

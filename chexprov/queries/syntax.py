@@ -13,6 +13,7 @@ from typing import Any
 
 import duckdb
 
+from chexprov.errors import UsageError
 from chexprov.queries.tokens import Token, split_statements
 
 Node = dict[str, Any]
@@ -51,6 +52,8 @@ def _parser() -> duckdb.DuckDBPyConnection:
 
 def is_script(sql: str) -> bool:
     """Return whether the text is valid SQL that holds only queries and CREATE statements."""
+    if any("\ud800" <= character <= "\udfff" for character in sql):  # how Python keeps undecodable bytes
+        raise UsageError("the SQL is not valid UTF-8; set the terminal to UTF-8, or give the query as a file")
     with _parser().cursor() as cursor:
         try:
             statements = cursor.extract_statements(sql)
@@ -139,7 +142,7 @@ def _with_pivots_as_selects(tokens: list[Token]) -> list[Token]:
 
 def _pivot_as_select(pivot: Token, following: list[Token]) -> dict[Token, str]:
     """Return the new text of the keywords of one PIVOT statement."""
-    inside = takewhile(lambda token: token.depth >= pivot.depth, following)
+    inside = list(takewhile(lambda token: token.depth >= pivot.depth, following))
     own = [token for token in inside if token.depth == pivot.depth]
     own = list(takewhile(lambda token: token.word not in ("union", "except", "intersect"), own))
     ons = [number for number, token in enumerate(own) if token.word == "on"]
@@ -149,6 +152,9 @@ def _pivot_as_select(pivot: Token, following: list[Token]) -> dict[Token, str]:
 
     on, *clauses = own[ons[-1] :]  # an earlier ON is that of a join
     changes = {pivot: "FROM"} | {token: "," for token in clauses if token.word == "using"}
+    for before, token, name in zip(inside, inside[1:], inside[2:], strict=False):
+        if token.start > on.start and token.word == "as" and before.word.endswith("'"):
+            changes |= {token: "", name: ""}  # a SELECT cannot have `IN ('a' AS name)`
     for number, token in enumerate(clauses):
         if token.word == "group":
             return changes | {on: "SELECT", token: ",", clauses[number + 1]: ""}

@@ -48,6 +48,10 @@ class Usage:
     returned_whole: set[str] = field(default_factory=set)
     compared: dict[int, ComparedColumn] = field(default_factory=dict)
 
+    @property
+    def may_compare_names(self) -> bool:
+        return bool(self.compared) or self.is_opaque
+
     def tables_among(self, known: Collection[str], if_opaque: Iterable[str]) -> list[str]:
         """Return the known tables that the SQL reads, and those of `if_opaque` where the tree cannot tell."""
         names = [*self.tables, *(if_opaque if self.is_opaque else ())]

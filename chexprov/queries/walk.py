@@ -37,6 +37,12 @@ def usage_of_any(sql: str) -> Usage:
     return usage_of(sql if is_script(sql) else before + sql + after)
 
 
+def _is_all(keys: list[Node]) -> bool:
+    """Return whether these are the keys of `ORDER BY ALL`, which sorts by the selected columns only."""
+    details = ("expr", "relation_name", "exclude_list", "qualified_exclude_list", "replace_list")
+    return len(keys) == 1 and keys[0]["type"] == "STAR" and not any(map(keys[0].get, details))
+
+
 class _Walk:
     """Visits the nodes of a script's trees, and notes in `usage` what they use."""
 
@@ -89,11 +95,12 @@ class _Walk:
             return _OWN_VALUES
 
         for modifier in node["modifiers"]:
+            keys = [order["expression"] for order in modifier.get("orders", ())]
+            if _is_all(keys):
+                self.read_whole(result)
+                continue
             self.expression(modifier, scope)
-            by_position = any(
-                order["expression"]["class"] in ("CONSTANT", "COLLATE")
-                for order in modifier.get("orders", ())
-            )
+            by_position = any(key["class"] in ("CONSTANT", "COLLATE") for key in keys)
             if by_position or modifier["type"] == "DISTINCT_MODIFIER":
                 self.read_whole(result)
         return result
