@@ -1,12 +1,10 @@
 """The errors that chexprov raises on purpose, and the phrases that their messages share."""
 
-import logging
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from difflib import get_close_matches
 
-notice = logging.getLogger("chexprov").warning
-"""Tells the user something that is no result. The command line prints it to standard error."""
+from chexprov.notices import notice as notice
+from chexprov.notices import without_notices as without_notices
 
 
 class ChexprovError(Exception):
@@ -30,20 +28,6 @@ class UsageError(ChexprovError):
 
 class PluginError(ChexprovError):
     """A plugin is broken. The message names its package."""
-
-
-@contextmanager
-def without_notices() -> Iterator[None]:
-    """For work that repeats what the user has been told of."""
-
-    def mute(record: logging.LogRecord) -> bool:
-        return False
-
-    logging.getLogger("chexprov").addFilter(mute)
-    try:
-        yield
-    finally:
-        logging.getLogger("chexprov").removeFilter(mute)
 
 
 def place(file: str, line: int | None) -> str:

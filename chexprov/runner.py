@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from inspect import signature
 from typing import Any
 
@@ -13,6 +14,7 @@ import polars as pl
 from chexprov import database
 from chexprov.conditions import with_matching_names
 from chexprov.errors import UsageError, listing
+from chexprov.notices import gathered_notices
 from chexprov.queries.usage import ROWS, Usage, query_around
 from chexprov.queries.walk import usage_of, usage_of_any
 from chexprov_schemas import TABLES, conform, from_rows
@@ -96,7 +98,8 @@ class Runner:
         self.history[step] = set()
         self._running.append(step)
         try:
-            return run(**{name: self[name] for name in step.reads})
+            with gathered_notices():  # a step reads all the files of a kind, so its notices are alike
+                return run(**{name: self[name] for name in step.reads})
         finally:
             self._running.pop()
 
@@ -111,9 +114,8 @@ class Runner:
             for name in ordered:
                 step = self._makers[name]
                 if name not in self._values and step not in self._started:
-                    self._started[step] = threads.submit(
-                        copy_context().run, step.run, **self._call(step, dict)
-                    )
+                    run = partial(step.run, **self._call(step, dict))
+                    self._started[step] = threads.submit(copy_context().run, run)  # for its notices
             values = {name: self[name] for name in reversed(ordered)}
         return [values[name] for name in names]
 
@@ -158,7 +160,7 @@ class Runner:
         """Run one read-only query of the user's over the tables."""
         frames = self.frames_for(sql)
         matched = sql
-        if usage_of(sql).compared:
+        if usage_of(sql).may_compare_names:
             matched = with_matching_names(sql, frames, self["spellings"], "in a query")
         try:
             with database.session(frames) as transaction:
