@@ -1,5 +1,6 @@
 import gc
 import shutil
+import sys
 from contextlib import suppress
 
 import polars as pl
@@ -90,4 +91,5 @@ def built_odd(tmp_path_factory):
 
 def pytest_collection_finish():
     """Every later collection of garbage would walk the oracles' modules, and statsmodels asks for many."""
-    gc.freeze()
+    if sys.version_info < (3, 14):  # see `chexprov.cli.main`
+        gc.freeze()

@@ -9,16 +9,36 @@ import sys
 import threading
 
 
-class _NoExtrasForPandera:
-    """pandera imports these wherever they are installed, which takes a quarter of a second."""
+class _NotInstalled:
+    """An import hook by which the libraries that pandera can do without seem not to be installed."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name in ("pandas", "numpy", "hypothesis"):
-            frame = sys._getframe(1)
-            while frame.f_back and frame.f_globals.get("__name__", "").startswith("importlib"):
-                frame = frame.f_back
-            if frame.f_globals.get("__name__", "").partition(".")[0] == "pandera":
-                raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+def import_pandera_alone() -> None:
+    """Load pandera as it loads where only polars is installed, unless a plugin might want more of it.
+
+    Otherwise it imports numpy, pandas and hypothesis wherever it finds them, which takes nearly as long as
+    the rest of `validate`. They can be imported as usual once this returns.
+    """
+    from importlib.metadata import entry_points
+
+    packages = {entry.dist.name for entry in entry_points(group="chexprov") if entry.dist}
+    if packages - {"chexprov"} or "pandera" in sys.modules:
+        return
+    import polars as pl  # first, since it notes which libraries there are
+
+    hook = _NotInstalled()
+    sys.meta_path.insert(0, hook)
+    try:
+        import pandera.polars as pa
+
+        # It imports its backends at the first check.
+        pa.DataFrameSchema({"a": pa.Column(int, pa.Check.ge(0))}).validate(pl.DataFrame({"a": [0]}))
+    finally:
+        sys.meta_path.remove(hook)
 
 
 def _stop_on_ctrl_c() -> None:
@@ -50,7 +70,6 @@ def prepare() -> None:
         if getattr(sys, name) is None:  # it was closed
             setattr(sys, name, io.StringIO())
     gc.disable()  # a command is short, and collecting would only walk the libraries' modules
-    sys.meta_path.insert(0, _NoExtrasForPandera())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
