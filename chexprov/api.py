@@ -10,13 +10,14 @@ from typing import Literal
 import polars as pl
 
 from chexprov import database
-from chexprov.check.report import DataError, Level, Report, check
+from chexprov.check.report import DataError, Level, Report, check, with_waived_status
 from chexprov.config.file import PROJECT_FILE, Origin, parse_settings, validate_settings
 from chexprov.config.project import Comparison, Settings
 from chexprov.errors import InputError, PluginError, UsageError, suggestion, without_notices
 from chexprov.extend.registry import Package, Registry
 from chexprov.extend.rule import Rule
 from chexprov.names import OVERALL
+from chexprov.notices import gathered_notices
 from chexprov.pipeline import make_runner, stored_steps
 from chexprov.rank.selection import IMAGES_NEEDED, pool_selection, present
 from chexprov.read.files import Files
@@ -51,6 +52,7 @@ class Project:
 
         return self.stored.manifest.predicate if self.stored else record_of(self.tables)
 
+    @gathered_notices()
     def table(self, name: str) -> pl.DataFrame:
         """One of the tables that `sql` sees."""
         if name not in TABLES:
@@ -58,23 +60,27 @@ class Project:
         frame: pl.DataFrame = self.tables[name]
         return frame.clone()
 
+    @gathered_notices()
     def validate(self, *, select: str | Sequence[str] = (), fail_on: Level = "error") -> Report:
         """Runs every rule, or those in `select`."""
         if fail_on not in ("error", "warning"):
             raise UsageError(f"`fail_on` is '{fail_on}'; choose from error, warning")
         names = [select] if isinstance(select, str) else list(select)
-        if not names:
-            return Report(self.table("violations"), self.table("rules"), fail_on)
-        if not self.stored:
-            rules = self.tables["registry"].rules
-            chosen = {rules[name].name: rules[name] for name in names}
-            return Report(*check(self.tables, list(chosen.values())), fail_on)
-        known = self.table("rules")
-        if unknown := next((name for name in names if name not in known["name"]), None):
-            raise UsageError(f"this build has no rule '{unknown}'; {suggestion(unknown, known['name'])}")
-        violations = self.table("violations").filter(pl.col("rule").is_in(names))
-        return Report(violations, known.filter(pl.col("name").is_in(names)), fail_on)
+        if names and not self.stored:
+            registered = self.tables["registry"].rules
+            chosen = {registered[name].name: registered[name] for name in names}
+            return Report(*check(self.tables, list(chosen.values())), fail_on, selected=True)
 
+        violations = self.table("violations")
+        rules = with_waived_status(self.table("rules"), violations)  # older builds call those `passed`
+        if not names:
+            return Report(violations, rules, fail_on)
+        if unknown := next((name for name in names if name not in rules["name"]), None):
+            raise UsageError(f"this build has no rule '{unknown}'; {suggestion(unknown, rules['name'])}")
+        violations = violations.filter(pl.col("rule").is_in(names))
+        return Report(violations, rules.filter(pl.col("name").is_in(names)), fail_on, selected=True)
+
+    @gathered_notices()
     def pool(
         self,
         *,
@@ -113,6 +119,7 @@ class Project:
             resample=resample,
         )
 
+    @gathered_notices()
     def compare(
         self,
         a: str,
@@ -144,6 +151,7 @@ class Project:
                 return self.table("comparisons").filter(name=listed["name"])
         return compare(asked, tables).with_columns(id=pl.lit(None, pl.String))
 
+    @gathered_notices()
     def labels(self, cohort: str | None = None) -> pl.DataFrame:
         """A cohort's reference labels: `image`, and 1, 0 or null for each finding. They hold ids.
 
@@ -179,10 +187,12 @@ class Project:
             return self.tables.but(_READ, further_metrics=[metric])
         return self.tables
 
+    @gathered_notices()
     def sql(self, query: str) -> pl.DataFrame:
         """One read-only DuckDB query. It runs whether or not the data has errors."""
         return self.tables.sql(query)
 
+    @gathered_notices()
     def build(self, out: str | PathLike[str]) -> "Project":
         """Writes the tables, the figures and the manifest, and returns the build, loaded.
 

@@ -7,6 +7,7 @@ from typing import Literal
 import polars as pl
 
 from chexprov.check.rules import Outcome
+from chexprov.check.verdict import rule_outcomes, verdict
 from chexprov.check.waivers import outcome_of, waive
 from chexprov.config.project import Settings
 from chexprov.errors import ChexprovError, counted, listing
@@ -21,11 +22,18 @@ Level = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Report:
-    """The tables `violations` and `rules`, and the lowest level that fails."""
+    """What a validation found. It is true if the data holds.
+
+    Attributes:
+        violations, rules: The tables of those names.
+        fail_on: The lowest level that fails.
+        selected: Whether only some of the rules were asked for.
+    """
 
     violations: pl.DataFrame
     rules: pl.DataFrame
     fail_on: Level = "error"
+    selected: bool = False
 
     @property
     def failures(self) -> pl.DataFrame:
@@ -35,6 +43,16 @@ class Report:
     @property
     def ok(self) -> bool:
         return self.failures.is_empty()
+
+    @property
+    def outcomes(self) -> pl.Series:
+        """For each row of `rules`: `passed`, `failed`, `warned`, `waived` or `skipped`."""
+        return rule_outcomes(self.rules, self.violations, self.failures)
+
+    @property
+    def verdict(self) -> str:
+        """The last line of `chexprov validate`, which also says if little could be checked."""
+        return verdict(self.rules, self.violations, self.failures, selected=self.selected)
 
     def __bool__(self) -> bool:
         return self.ok
@@ -64,11 +82,18 @@ def check(tables: Runner, rules: Sequence[Rule]) -> tuple[pl.DataFrame, pl.DataF
         if outcome.violations.height:
             waivers = [waiver for waiver in project.waivers if registry.rules[waiver.rule] is rule]
             found.append(waive(outcome.violations, waivers, tables["spellings"]))
-            status = status if found[-1]["waived"].all() else "failed"
+            status = "waived" if found[-1]["waived"].all() else "failed"
         reason = None if outcome.checked else rule.skipped
         statuses.append({"name": rule.name, "status": status, "checked": outcome.checked, "reason": reason})
     violations = pl.concat(found, how="diagonal").sort("severity", "rule", "file", "line", *KEYS, "message")
     return conform("violations", violations), from_rows("rules", statuses)
+
+
+def with_waived_status(rules: pl.DataFrame, violations: pl.DataFrame) -> pl.DataFrame:
+    """Return `rules` with the status `waived` for each that has violations and has not failed."""
+    fired = pl.col("name").is_in(violations["rule"].implode())
+    waived = fired & (pl.col("status") == "passed")
+    return rules.with_columns(status=pl.when(waived).then(pl.lit("waived")).otherwise("status"))
 
 
 def check_all(tables: Runner, registry: Registry, concordances: object) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -11,6 +11,7 @@ from chexprov.cli.options import Encoding, MetricName, Source, Stratum, TableFor
 from chexprov.cli.terminal import emit
 from chexprov.errors import UsageError, counted, notice
 from chexprov.names import printable
+from chexprov.notices import gathered_notices
 
 if TYPE_CHECKING:
     from chexprov.extend.registry import Registry
@@ -59,6 +60,9 @@ def validate(
         Literal["text", "json", "markdown", "junit", "github"],
         typer.Option("--format", help="How to print the report."),
     ] = "text",
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="List the skipped rules, and each file's own notices.")
+    ] = False,
     encoding: Encoding = None,
 ) -> None:
     """Run every rule."""
@@ -66,8 +70,9 @@ def validate(
 
     project = chexprov.load(path, encoding=encoding)
     names = [name.strip() for given in select or () for name in given.split(",")]
-    report = project.validate(select=names, fail_on=fail_on)
-    emit(format_report(report, style, project.root, everything=bool(names)))
+    with gathered_notices(merge=not verbose):
+        report = project.validate(select=names, fail_on=fail_on)
+    emit(format_report(report, style, project.root, verbose=verbose))
     raise typer.Exit(0 if report.ok else 1)
 
 

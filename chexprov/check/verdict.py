@@ -1,0 +1,75 @@
+"""The one line that ends a validation, and the word for how each rule came out."""
+
+import polars as pl
+
+from chexprov.errors import counted
+
+OUTCOMES = ("passed", "failed", "warned", "waived", "skipped")
+
+CROSS_CHECKS = (
+    "claim-mismatch",
+    "impossible-fraction",
+    "inconsistent-curve",
+    "inconsistent-rates",
+    "interval-width",
+    "not-reproduced",
+    "value-outside-interval",
+)
+"""The rules that test a reported value against other numbers, and so can fault one that is in range."""
+_RANGE_RULE = "value-out-of-range"
+"""It looks at every reported value, and so counts them."""
+_FEW_CHECKS_PER_VALUE = 0.1
+
+
+def rule_outcomes(rules: pl.DataFrame, violations: pl.DataFrame, failures: pl.DataFrame) -> pl.Series:
+    """Return one of `OUTCOMES` for each rule.
+
+    `rules.status` is `failed` for any violation that is not waived. For a reader, a rule has failed only
+    if it fails the run, and has otherwise `warned`.
+    """
+    name = pl.col("name")
+    return rules.select(
+        outcome=pl.when(name.is_in(failures["rule"].implode()))
+        .then(pl.lit("failed"))
+        .when(name.is_in(violations.filter(~pl.col("waived"))["rule"].implode()))
+        .then(pl.lit("warned"))
+        .otherwise("status")
+    ).to_series()
+
+
+def verdict(rules: pl.DataFrame, violations: pl.DataFrame, failures: pl.DataFrame, *, selected: bool) -> str:
+    """Return a line that starts with `OK` or `FAILED`, counts what was found, and says what an OK is worth.
+
+    Args:
+        selected: Whether the user chose only some of the rules.
+    """
+    severities = violations.filter(~pl.col("waived"))["severity"].to_list()
+    found = [counted(severities.count(severity), severity) for severity in ("error", "warning")]
+    if waived := violations.height - len(severities):
+        found.append(f"{waived:,} waived")
+    outcomes = rule_outcomes(rules, violations, failures).to_list()
+    tally = ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in OUTCOMES if outcome in outcomes)
+
+    sentences = [f"{'FAILED' if failures.height else 'OK'}: {', '.join(found)}."]
+    if failures.height and "error" not in severities:
+        sentences.append("Warnings were set to fail.")
+    if not failures.height and not rules["checked"].sum():
+        sentences.append("Nothing was checked.")
+    elif not failures.height and not selected and (caveat := _caveat(rules)):
+        sentences.append(caveat)
+    sentences.append(f"{'Selected rules' if selected else 'Rules'}: {tally}.")
+    return " ".join(sentences)
+
+
+def _caveat(rules: pl.DataFrame) -> str | None:
+    """Return a sentence if an OK from all the rules rests on little."""
+    checked: dict[str, int] = dict(rules.select("name", "checked").rows())
+    n_values = checked.get(_RANGE_RULE, 0)
+    n_checks = sum(checked.get(rule, 0) for rule in CROSS_CHECKS)
+    if n_checks >= _FEW_CHECKS_PER_VALUE * n_values:
+        return None
+    remedy = "that takes rates with counts, intervals or scores"
+    if not n_checks:
+        return f"Nothing reported could be checked beyond ranges and names; {remedy}."
+    share = f"{counted(n_checks, 'check')} for {counted(n_values, 'value')}"
+    return f"Little could be checked beyond ranges and names ({share}); {remedy}."
