@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from chexprov.errors import InputError, counted
+from chexprov.notices import gathered_notices
 from chexprov.store.build import Build, Damaged
 from chexprov.store.envelope import fingerprint, private_key, public_key
 
@@ -63,6 +64,7 @@ def sign(build: Location, key: Location, *, passphrase: str | None = None) -> st
     return fingerprint(signer.public_key())
 
 
+@gathered_notices()
 def diff(
     old: "Location | pl.DataFrame | Project",
     new: "Location | pl.DataFrame | Project",
@@ -81,6 +83,7 @@ def diff(
     return difference(*(Side(project.origins, project.table) for project in projects))
 
 
+@gathered_notices()
 def verify(
     build: Location,
     *,

@@ -263,7 +263,7 @@ class Rules(Table):
     """One row for each rule."""
 
     name: str = always("The rule")
-    status: str = always("`failed` if it has a violation that is not waived, `skipped` or `passed`")
+    status: str = always("`failed` if a violation is not waived, `waived` if all are, `skipped` or `passed`")
     checked: int = always("How many things it looked at")
     reason: str = maybe("Why it was skipped, and what would enable it")
 
