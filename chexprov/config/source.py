@@ -26,7 +26,8 @@ class Source(Section):
     separator: str | None = None
     """The character between fields. By default whichever of comma, semicolon and tab gives the columns."""
     sheet: Text | Annotated[int, Field(ge=1)] | None = None
-    """The worksheet, by name or by number from 1. By default the first that has the columns."""
+    """The worksheet, by name or by number from 1 among the visible ones. By default the first visible one
+    that has the columns."""
     range: str | None = None
     """The worksheet's cells, header included, such as `B3:F40` or `B3:F`."""
     table: Annotated[int, Field(ge=1)] | None = None
@@ -36,11 +37,13 @@ class Source(Section):
     skip: Count = 0
     """Lines to skip first."""
     columns: dict[Column, str] = {}
-    """Our name = their header. `""` is a column without a header."""
+    """Our name = their header. `""` is a column without a header. `wide` takes any other name, such as a
+    metric's, for the column's header."""
     fill_down: list[Text] = []
-    """Columns whose blank or merged cells repeat the one above."""
+    """Columns whose blank cells repeat the one above."""
     derive: dict[Column, Text] = {}
-    """Our name = a SQL expression over the row's text."""
+    """Our name = a SQL expression over the row's text. In a file about images, `unnest` makes a row for
+    each item of a list."""
     ignore: list[str] = []
     """Headers to leave out."""
     wide: Text | None = None

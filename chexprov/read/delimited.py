@@ -41,6 +41,9 @@ def read_delimited(text: str, request: Request) -> Table:
     else:
         first = rows[request.header_among([row.fields for row in rows])]
         table, start = Table(list(map(tidy, first.fields)), pl.DataFrame(), first.start + 1), first.end
+        above = [(row.start + 1, row.fields) for row in rows if row.separator == first.separator]
+        above = [(line, fields) for line, fields in above if line <= first.start]
+        table = replace(table, data_above=request.data_above(above, table.headers))
     limits.COLUMNS.check(len(table.headers), request.error)
     if not any(table.headers) or request.missing(table.headers):
         return table
@@ -139,7 +142,7 @@ def _of_full_length(rows: pl.DataFrame, table: Table, most: int, request: Reques
         odd.filter(~pl.col(LINE).is_in(comments.implode())).select(LINE, "fields").head(1).rows()
     ):
         cure = (
-            "quote any field that holds the separator"
+            "quote any field that holds the separator, and give a second table a file of its own"
             if fields > named
             else "add the empty fields; start a note below the table with #"
         )

@@ -20,6 +20,7 @@ from chexprov.read.formats import read_table
 from chexprov.read.kind import Kind
 from chexprov.read.numbers import is_blank
 from chexprov.read.results import results_kind, undecorated
+from chexprov.read.roles import Role, role_of
 from chexprov.read.table import Request, Table, column
 from chexprov.read.wide import split_header
 
@@ -35,9 +36,6 @@ _HEADERS = {
     "ci_low": r"lower|low|lo|lowerbound|lci",
     "ci_high": r"upper|high|hi|upperbound|uci",
 }
-_NO_VALUES = re.compile(
-    r"diff(erence)?|delta|δ|p-?(value)?|rank|year|n|total|#?param(eter)?s.*|threshold|index|id|.*(std|sd|sem|stdev)"
-)
 _FINDING = re.compile(
     "atelect|cardio|consolid|edema|effusion|emphys|fibros|hernia|infiltr|mass|nodule|pleur|pneumo|opacit|fractur|tubercul",
     re.IGNORECASE,
@@ -66,7 +64,7 @@ def draft_block(table_path: Path, folder: Path, encoding: str, registry: Registr
     files = Files(folder)
     name = files.name(str(table_path.absolute()))
     source = validate_settings({"results": [{"path": name, "encoding": encoding}]}, Origin(name)).results[0]
-    table = read_table(files.read(name), Request(name, source))
+    table = read_table(files.read(name), Request(name, source, as_printed=True))
     lines = ["[[results]]", f"path = {_toml(name)}"]
     if encoding != "utf-8":
         lines.append(f"encoding = {_toml(encoding)}")
@@ -96,7 +94,7 @@ def _layout(table: Table, name: str, kind: Kind) -> list[str]:
     found = _named_columns(fields, numeric, kind)
     ends = {key(header) + key(end) for header in numeric for ends in kind.companions.values() for end in ends}
     spare = [header for header in fields if header not in found.values() and key(header) not in ends]
-    measures = [h for h in spare if h in numeric and h and not _NO_VALUES.fullmatch(key(h))]
+    measures = [h for h in spare if h in numeric and h and _may_head_values(h, spare)]
     wide = ""
     if "value" not in found:
         if not measures:
@@ -133,6 +131,11 @@ def _layout(table: Table, name: str, kind: Kind) -> list[str]:
         which = "true" if len(large) == len(by_metric) else _toml(large)
         lines.append(f"percent = {which}  # these values are between 1 and 100")
     return lines
+
+
+def _may_head_values(header: str, headers: list[str]) -> bool:
+    role = role_of(header, "finding", set(map(key, headers)), is_header=True)
+    return key(header) != "id" and role not in (Role.INDEX, Role.REPEAT, Role.STATISTIC)
 
 
 def _all_blank(texts: pl.Series) -> bool:

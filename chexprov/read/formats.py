@@ -20,6 +20,23 @@ _ENCODING_CURE = 'save it as UTF-8, or name its encoding: encoding = "cp1252" or
 
 
 def read_table(data: bytes, request: Request) -> Table:
+    """Return a file's table as text.
+
+    Raises:
+        InputError: The file cannot be read, or rows of data above the header would be lost.
+    """
+    table = _read(data, request)
+    if table.data_above and table.header_line and not request.missing(table.headers):
+        raise request.error(
+            f"this row looks like data, and lies above the header at line {table.header_line}; "
+            f"give each table a file or sheet of its own, or leave out the lines above the header with "
+            f"skip = {table.header_line - 1}",
+            table.data_above,
+        )
+    return table
+
+
+def _read(data: bytes, request: Request) -> Table:
     name = PurePosixPath(request.name.lower())
     if name.suffix == ".gz":
         name = name.with_suffix("")

@@ -10,6 +10,7 @@ from chexprov.config.catalog import Catalog
 from chexprov.names import Spellings
 
 SYNONYMS: dict[str, tuple[str, ...]] = {"cohort": ("dataset",), "finding": ("pathology",)}
+CONFUSION = ("tp", "fp", "fn", "tn")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,8 @@ class Kind:
             header splits, and a table whose headers are such names is wide without saying so.
         takes_others: Whether `columns` and `derive` may add columns of any name.
         private: Whether its fields may identify a patient, so that no message may quote one.
+        reported: Whether it is a printed table. Its numbers then have the digits that a worksheet shows, and
+            its means and totals are kept to be checked.
         in_slices: Whether its reader can take one file as several parts.
     """
 
@@ -46,6 +49,7 @@ class Kind:
     vocabulary: Mapping[str, Callable[[str], bool]] = field(default_factory=dict)
     takes_others: bool = False
     private: bool = False
+    reported: bool = False
     in_slices: bool = False
 
     @property
@@ -59,5 +63,9 @@ class Kind:
 
 
 def name_columns(catalog: Catalog) -> dict[str, Spellings]:
-    """How every kind of source compares its models, cohorts and findings."""
-    return {"model": Spellings({}), "cohort": Spellings({}), "finding": Spellings(catalog.aliases)}
+    """Return how every kind of source compares its names. Each `Spellings` contains the declared ones."""
+    return {
+        "model": Spellings(dict.fromkeys(catalog.models, ())),
+        "cohort": Spellings(dict.fromkeys(catalog.cohorts, ())),
+        "finding": Spellings(catalog.aliases, [(name, 0) for name in catalog.listed_findings]),
+    }

@@ -24,7 +24,8 @@ def read_parquet(data: bytes, request: Request) -> Table:
         try:
             return query.collect()
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise request.error(f"this is no readable Parquet file ({error}); write it again") from error
+            detail = "" if request.private else f" ({error})"  # it may quote a header or a field
+            raise request.error(f"this is not a readable Parquet file{detail}; write it again") from None
 
     scan = pl.scan_parquet(data)
     rows, columns = collect(scan.select(pl.len())).item(), collect(scan.head(0)).width
@@ -34,9 +35,18 @@ def read_parquet(data: bytes, request: Request) -> Table:
 
     def table(start: int) -> Table:
         frame = collect(scan.slice(start, size))
-        return _table(frame, pl.int_range(start + 1, start + frame.height + 1, eager=True))
+        return _table(map(_as_stored, frame), pl.int_range(start + 1, start + frame.height + 1, eager=True))
 
     return table(0) if size == rows else replace(table(0), rest=map(table, range(size, rows, size)))
+
+
+def _as_stored(values: pl.Series) -> pl.Series:
+    """Return a Parquet column in a type whose text claims no more and no fewer digits than were stored."""
+    if values.dtype == pl.Float16:  # its shortest decimal would pass for a value that was rounded to that
+        return values.cast(pl.Float64)
+    if isinstance(values.dtype, pl.Decimal) and values.dtype.scale:  # the type pads 0.94 to 0.940000
+        return values.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")
+    return values
 
 
 def read_json_lines(text: str, request: Request) -> Table:
@@ -59,9 +69,8 @@ def read_json(text: str, request: Request) -> Table:
     lengths = {name: len(values) for name, values in data.items()}
     if len(set(lengths.values())) > 1:
         short = min(lengths, key=lengths.__getitem__)
-        raise request.error(
-            f"`{short}` has {lengths[short]} of {max(lengths.values())} rows; export it again"
-        )
+        which = "one column" if request.private else f"`{short}`"
+        raise request.error(f"{which} has {lengths[short]} of {max(lengths.values())} rows; export it again")
     table = _table(map(_series, data, data.values()), pl.int_range(1, max(lengths.values()) + 1, eager=True))
     stamp = document.get("provenance")
     return replace(table, stamp=stamp if isinstance(stamp, dict) else {})

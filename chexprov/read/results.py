@@ -15,9 +15,10 @@ from chexprov.config.source import Source
 from chexprov.errors import counted, listing, notice
 from chexprov.extend.registry import Registry
 from chexprov.names import OVERALL, Spellings, plain_stratum
-from chexprov.read import chexboard
+from chexprov.read import chexboard, counts
+from chexprov.read.damage import refuse_dates_as_strata
 from chexprov.read.files import Files
-from chexprov.read.kind import SYNONYMS, Kind, name_columns
+from chexprov.read.kind import CONFUSION, SYNONYMS, Kind, name_columns
 from chexprov.read.numbers import is_blank, parse_counts, parse_printed
 from chexprov.read.sites import CARRIED, catalog_of
 from chexprov.read.source import Part, read_source
@@ -27,6 +28,7 @@ _DECORATION = re.compile(r"\s*(?:[(\[]\s*(?:95\s*%\s*CI|(%))\s*[)\]]|[,\s]\s*(%)
 _LOW = ("ci_low", "ci_lower", "ci_lo", "lower_ci")
 _BOTH = ("ci", "95% CI", "CI 95%", "ci95")
 _HIGH = ("ci_high", "ci_upper", "ci_hi", "upper_ci")
+_COUNTS = ("n_pos", "n_neg", *CONFUSION)
 
 
 @dataclass
@@ -58,10 +60,11 @@ def results_kind(registry: Registry, catalog: Catalog) -> Kind:
     return Kind(
         name="results",
         required=("model", "cohort", "finding", "metric", "value"),
-        optional=("stratum", "ci_low", "ci_high", "ci", "n_pos", "n_neg"),
+        optional=("stratum", "ci_low", "ci_high", "ci", "n_pos", "n_neg", *CONFUSION),
         measure="value",
         companions={"ci_low": (*_LOW, "low", "lower"), "ci_high": (*_HIGH, "high", "upper"), "ci": _BOTH},
         synonyms=SYNONYMS
+        | counts.HEADERS
         | {
             "ci_low": _LOW,
             "ci_high": _HIGH,
@@ -69,9 +72,9 @@ def results_kind(registry: Registry, catalog: Catalog) -> Kind:
         },
         defaults={"stratum": OVERALL},
         names=name_columns(catalog) | {"metric": metrics, "stratum": Spellings({}, plain=plain_stratum)},
-        numbers=dict.fromkeys(("value", "ci_low", "ci_high"), values)
-        | dict.fromkeys(("n_pos", "n_neg"), parse_counts),
+        numbers=dict.fromkeys(("value", "ci_low", "ci_high"), values) | dict.fromkeys(_COUNTS, parse_counts),
         vocabulary={"metric": metrics.__contains__},
+        reported=True,
     )
 
 
@@ -88,6 +91,8 @@ def read_results(
                 if meta := chexboard.read_meta(part.file, files):
                     upstream.catalog = upstream.catalog.over(meta)
             rows = part.rows.with_columns(*chexboard.facts(part), *chexboard.stratum(part))
+            if not part.table.site:
+                rows = _checked_and_counted(rows, part, source, kind)
             rows = rows.select(
                 *(name for name in (*kind.columns, *chexboard.FACTS.values()) if name in rows.columns),
                 file=pl.lit(part.file),
@@ -116,6 +121,13 @@ def read_results(
     if project.results and not results.height:
         raise origin.error("there is not one value to check; see that `value`, `wide` and `where` are right")
     return results, upstream
+
+
+def _checked_and_counted(rows: pl.DataFrame, part: Part, source: Source, kind: Kind) -> pl.DataFrame:
+    """Return a file's rows with their confusion matrices, once it is sure that no band became a date."""
+    if "stratum" in rows.columns and "stratum" not in source.set:
+        refuse_dates_as_strata(rows, part.file)
+    return counts.with_confusion(rows, part, kind.names)
 
 
 def _percent(rows: pl.DataFrame, source: Source, file: str, kind: Kind) -> pl.Expr:

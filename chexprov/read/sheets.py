@@ -1,105 +1,212 @@
-"""Worksheets. A row's line is its row number."""
+"""Reads the table in a workbook as it shows. A row's line is its row number."""
 
 import io
 import re
 import zipfile
-from xml.etree import ElementTree
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime, time
 
-import fastexcel
 import polars as pl
 
 from chexprov import limits
 from chexprov.config.source import CELL_RANGE
-from chexprov.errors import suggestion
-from chexprov.names import key
-from chexprov.read.table import LINE, Request, Table, as_text, column, first_fitting, from_grid
+from chexprov.errors import InputError, counted, listing, notice, suggestion
+from chexprov.names import key, tidy
+from chexprov.read.header import holds_number
+from chexprov.read.table import LINE, UNCALCULATED, Request, Table, column, first_fitting, from_grid
+from chexprov.read.workbooks.cells import Cell, Merge, Sheet, Uncalculated
+from chexprov.read.workbooks.number_formats import as_shown, as_stored
 
-_CELL = rb'<(?:\w+:)?c\b(?=[^>]*\br="([A-Z]+)(\d+)")'
-_FAR_COLUMN = re.compile(rb'\br="([A-Z]{2,})\d+"[^>]*(?<!/)>')
-_FILLED_ROW = re.compile(rb'\br="[A-Z]+(\d+)"[^>]*(?<!/)>')
-_ERROR_CELL = re.compile(_CELL + rb'[^>]*\bt="e"[^>]*>.*?v>(#[^<]*)', re.DOTALL)
-_UNCALCULATED = re.compile(_CELL + rb'(?![^>]*\bt="str")[^>]*><f[^>]*>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
+_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_MAY_GROUP_THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}\.000\s*")
+
+Texts = dict[int, dict[int, str]]
+"""The text of each cell that has any, by column and then by row."""
 
 
 def read_workbook(data: bytes, request: Request) -> Table:
-    try:
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                limits.BYTES.check(sum(member.file_size for member in archive.infolist()), request.error)
-        book = fastexcel.read_excel(data)
-        tables = [
-            (f"'{name}'", from_grid(_grid(book, name, data, request), request))
-            for name in _sheet_names(book.sheet_names, request)
-        ]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
-        cause = str(error).splitlines()[0]
-        raise request.error(f"this is no readable workbook ({cause}); save it again as xlsx") from error
+    """Return the table in the sheet that the source names, else in the first visible one that fits."""
+    with _refusing_damage(request):
+        sheets = _open(data, request)
+    visible = [sheet for sheet in sheets if sheet.visible]
+    chosen = visible if request.source.sheet is None else [_named_sheet(sheets, request)]
+    # A workbook may have a sheet for each reader or patient, under their id.
+    tables = [
+        (str(number) if request.private else f"'{sheet.name}'", _table(sheet, request))
+        for number, sheet in enumerate(chosen, 1)
+    ]
+    if request.source.sheet is None and (hidden := [repr(s.name) for s in sheets if not s.visible]):
+        names = "" if request.private else f" ({listing(hidden)})"
+        notice(
+            f"{request.name}: left out {counted(len(hidden), 'hidden sheet')}{names}; `sheet` can name one"
+        )
     return first_fitting(tables, request, "sheet")
 
 
-def _sheet_names(names: list[str], request: Request) -> list[str]:
-    sheet = request.source.sheet
-    if sheet is None:
-        return names
-    chosen = (
-        names[sheet - 1 : sheet] if isinstance(sheet, int) else [n for n in names if key(n) == key(sheet)]
-    )
-    if not chosen:
-        raise request.error(f"there is no sheet {sheet!r}; {suggestion(str(sheet), names)}")
-    return [sheet] if sheet in names else chosen[:1]
+@contextmanager
+def _refusing_damage(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # the libraries raise errors of many kinds on a damaged file
+        detail = "" if request.private else f" ({listing(str(error).splitlines()[:1]) or 'it is damaged'})"
+        cause = f"this is not a readable workbook{detail}; save it again as xlsx, without a password"
+        raise request.error(cause) from None
 
 
-def _grid(book: fastexcel.ExcelReader, name: str, data: bytes, request: Request) -> pl.DataFrame:
-    xml = _xml(data, name)
-    if far := set(_FAR_COLUMN.findall(xml)):  # a sheet is read as one rectangle, however empty
-        width = max(_index(letters.decode()) for letters in far) + 1
-        limits.check_shape(max(map(int, _FILLED_ROW.findall(xml))), width, request.error)
-    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-    texts = sheet.to_polars()
-    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = {}
-    for info, text, number in zip(sheet.selected_columns, texts, numbers, strict=True):
-        rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)  # to 9 decimals
-        columns[info.absolute_index] = as_text(number).zip_with(rounded, text)
-    errors = _error_cells(xml)
-    height = max([texts.height, *(int(row) for _, row, _ in errors)])
-    columns = {index: text.extend_constant(None, height - len(text)) for index, text in columns.items()}
-    for letters, row, error in errors:
-        if (index := _index(letters.decode())) in columns:
-            columns[index].scatter(int(row) - 1, error.decode())
+def _open(data: bytes, request: Request) -> list[Sheet]:
+    """Return the sheets. The content tells the format, since extensions are often wrong."""
+    if data.startswith(_XLS_SIGNATURE):
+        from chexprov.read.workbooks import xls
 
-    left, top, right, bottom = "A", "", "ZZZ", ""
-    if corners := CELL_RANGE.fullmatch(request.source.range or ""):
-        left, top, right, bottom = corners.groups("")
-    inside = [text for index, text in columns.items() if _index(left) <= index <= _index(right)]
-    grid = pl.DataFrame(
-        {LINE: pl.int_range(1, height + 1, eager=True)}
-        | {column(position): text for position, text in enumerate(inside)}
-    )
-    return grid.filter(pl.col(LINE).is_between(int(top or 1), int(bottom or height)))
-
-
-def _xml(data: bytes, sheet: str) -> bytes:
-    """A worksheet of an xlsx file; nothing for other formats."""
-    if not zipfile.is_zipfile(io.BytesIO(data)):
-        return b""
+        return xls.sheets_of(data)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            return b""
-        entries = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        attributes = next(entry.attrib for entry in entries if entry.get("name") == sheet)
-        link = next(value for name, value in attributes.items() if name.endswith("}id"))
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        target = next(entry.attrib["Target"] for entry in links if entry.get("Id") == link)
-        return archive.read("xl/" + target.removeprefix("/").removeprefix("xl/"))
+        limits.BYTES.check(sum(member.file_size for member in archive.infolist()), request.error)
+        is_ods = "content.xml" in archive.namelist()
+    if is_ods:
+        from chexprov.read.workbooks import ods
+
+        return ods.sheets_of(data)
+    from chexprov.read.workbooks import xlsx
+
+    return xlsx.sheets_of(data)
 
 
-def _error_cells(xml: bytes) -> list[tuple[bytes, bytes, bytes]]:
-    """Column, row and text of errors, and of formulas without a value. fastexcel gives both as empty."""
-    errors = _ERROR_CELL.findall(xml) if b't="e"' in xml else []
-    formulas = _UNCALCULATED.findall(xml) if b"</f>" in xml else []
-    return errors + [(letters, row, b"=%b, never calculated" % text) for letters, row, text in formulas]
+def _named_sheet(sheets: Sequence[Sheet], request: Request) -> Sheet:
+    """Return the sheet that `sheet` asks for. A number counts the visible ones, as their tabs do."""
+    wanted = request.source.sheet
+    visible = [sheet for sheet in sheets if sheet.visible]
+    if isinstance(wanted, int):
+        matches = visible[wanted - 1 : wanted]
+    else:
+        matches = [sheet for sheet in sheets if sheet.name == wanted]
+        matches += [sheet for sheet in sheets if key(sheet.name) == key(wanted or "")]
+    if matches:
+        return matches[0]
+    if request.private:
+        hint = f"give its name, or its number among the {counted(len(visible), 'visible sheet')}"
+    else:
+        hint = suggestion(str(wanted), [sheet.name for sheet in sheets])
+    raise request.error(f"there is no sheet {wanted!r}; {hint}")
 
 
-def _index(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters.upper()[::-1])) - 1
+def _table(sheet: Sheet, request: Request) -> Table:
+    texts: Texts = defaultdict(dict)
+    merges = []
+    points_are_decimal = True
+    area = _area(request.source.range)
+    height = 0
+    width = 0
+    with _refusing_damage(request):
+        for item in sheet.read():
+            if isinstance(item, Merge):
+                merges.append(item)
+            elif item.row <= area.bottom and item.column <= area.right:
+                # A sheet is held as one rectangle, however empty.
+                if item.row > height or item.column > width:
+                    height = max(height, item.row)
+                    width = max(width, item.column)
+                    limits.check_shape(height, width, request.error)
+                texts[item.column][item.row] = _text(item, request)
+                if isinstance(item.value, str) and _MAY_GROUP_THOUSANDS.fullmatch(item.value):
+                    points_are_decimal = False
+    _repeat_merged(texts, merges, height, request)
+
+    rows = range(area.top, height + 1)
+    columns = range(max(area.left, min(texts, default=1)), width + 1)
+    grid = pl.DataFrame(
+        {LINE: pl.Series(rows, dtype=pl.Int64)}
+        | {
+            column(position): pl.Series(list(map(texts[number].get, rows)), dtype=pl.String)
+            for position, number in enumerate(columns)
+        }
+    )
+    table = _with_stacked_headers(from_grid(grid, request), grid, merges)
+    has_uncalculated = any(UNCALCULATED in cells.values() for cells in texts.values())
+    return replace(table, has_uncalculated=has_uncalculated, points_are_decimal=points_are_decimal)
+
+
+def _area(cell_range: str | None) -> Merge:
+    """Return the corners of the source's `range`."""
+    corners = CELL_RANGE.fullmatch(cell_range or "")
+    left, top, right, bottom = corners.groups("") if corners else ("A", "", "ZZZ", "")
+    return Merge(int(top or 1), _column_number(left), int(bottom or 10**12), _column_number(right))
+
+
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
+
+
+def _text(cell: Cell, request: Request) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        if request.as_printed:
+            return as_shown(value, cell.number_format)
+        return as_stored(value, cell.number_format, as_percent=request.source.percent is True)
+    if isinstance(value, Uncalculated):
+        return UNCALCULATED
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def _repeat_merged(texts: Texts, merges: Sequence[Merge], height: int, request: Request) -> None:
+    """Copy each merged cell's text to the cells that it covers.
+
+    A title or a footnote, which is alone in its row, stays one cell. A column that has no text of its own
+    only widens its neighbour, and stays empty.
+    """
+    if not merges:
+        return
+    cells_in_row = Counter(row for cells in texts.values() for row in cells)
+    filled_columns = sorted(texts)
+    copies = 0
+    for top, left, bottom, right in merges:
+        if (text := texts.get(left, {}).get(top)) is None:
+            continue
+        rows = range(top, min(bottom, height) + 1)
+        is_alone = all(cells_in_row[row] <= (row == top) for row in rows)
+        if is_alone:
+            continue
+        columns = [number for number in filled_columns if left <= number <= right]
+        copies += len(rows) * len(columns)
+        limits.FIELDS.check(copies, request.error)
+        for number in columns:
+            texts[number].update(dict.fromkeys(rows, text))
+
+
+def _with_stacked_headers(table: Table, grid: pl.DataFrame, merges: Sequence[Merge]) -> Table:
+    """Return the table with a header of two rows, which merged cells tie together, made one.
+
+    The lower row is the header. If it repeats a name, each gets the text above it: `Edema AUC`.
+    """
+    line = table.header_line
+    if line is None or not merges:
+        return table
+
+    def texts_at(number: int) -> list[str]:
+        found = grid.filter(pl.col(LINE) == number).drop(LINE).fill_null("").rows()
+        return [tidy(text) for row in found for text in row]
+
+    spans_next_row = any(merge.top <= line == merge.bottom - 1 for merge in merges)
+    if spans_next_row and (below := texts_at(line + 1)) and not any(map(holds_number, below)):
+        line += 1
+    headers = texts_at(line)
+    named = [key(header) for header in headers if header]
+    has_groups_above = any(merge.bottom == line - 1 and merge.left < merge.right for merge in merges)
+    if has_groups_above and len(set(named)) < len(named) and (groups := texts_at(line - 1)):
+        headers = [
+            f"{group} {header}".strip() if group != header and groups.count(group) > 1 else header or group
+            for group, header in zip(groups, headers, strict=True)
+        ]
+    elif line != table.header_line:
+        headers = [header or above for header, above in zip(headers, table.headers, strict=True)]
+    return replace(table, headers=headers, header_line=line, rows=table.rows.filter(pl.col(LINE) > line))

@@ -5,19 +5,21 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, compress
 
 import polars as pl
 
 from chexprov import database
+from chexprov.conditions import with_every_spelling
 from chexprov.config.file import Origin
 from chexprov.config.source import PLACEHOLDER, Source
 from chexprov.errors import InputError, counted, nearest, notice, suggestion, without_notices
 from chexprov.names import key
+from chexprov.read.exclusion import may_be_kept
 from chexprov.read.files import Content, Files
 from chexprov.read.formats import read_table
 from chexprov.read.kind import Kind
-from chexprov.read.reading import Reading
+from chexprov.read.reading import Reading, missing_columns
 from chexprov.read.sites import read_site
 from chexprov.read.table import LINE, Request, Table, column
 
@@ -61,10 +63,15 @@ def read_source(source: Source, number: int, kind: Kind, files: Files, origin: O
     # Where a file's name may hold an id, the pattern stands for it in every table and message.
     placeholders = set(map(kind.ours, PLACEHOLDER.findall(source.path)))
     pattern = files.name(source.path) if kind.private and placeholders - set(kind.names) else None
-    for position, (path, matched) in enumerate(matches, 1):
-        from_path = {kind.ours(placeholder): text for placeholder, text in matched.items()}
+    from_paths = [{kind.ours(name): text for name, text in matched.items()} for _, matched in matches]
+    source, to_read = _narrowed_by_path(source, kind, from_paths)
+    if skipped := to_read.count(False):
+        notice(f"{files.name(source.path)}: `where` left out {skipped:,} of {counted(len(matches), 'file')}")
+    for position, ((path, _), from_path) in compress(
+        enumerate(zip(matches, from_paths, strict=True), 1), to_read
+    ):
         wanted, in_slices = _wanted(source, kind, from_path), kind.in_slices and _goes_row_by_row(source)
-        request = Request(pattern or path, source, wanted, kind.private, in_slices)
+        request = Request(pattern or path, source, wanted, kind.private, in_slices, as_printed=kind.reported)
         begin = partial(_begin, path, request, kind, from_path, files)
         try:
             first, rest = begin()
@@ -86,6 +93,20 @@ def read_source(source: Source, number: int, kind: Kind, files: Files, origin: O
             notice(f"{request.name}: `where` left out {given - kept:,} of {counted(given, unit)}")
 
 
+def _narrowed_by_path(
+    source: Source, kind: Kind, from_paths: list[dict[str, str]]
+) -> tuple[Source, list[bool]]:
+    """Return the source with `where` in the spellings of its paths, and whether to read each file."""
+    known = pl.DataFrame(from_paths).drop(*source.derive, *source.set, strict=False)
+    if not source.where or not known.width:
+        return source, [True] * len(from_paths)
+    condition = with_every_spelling(source.where, known, kind.names)
+    # In `where` these may be numbers or text, whichever the whole condition needs.
+    known = known.drop(*kind.numbers, strict=False)
+    to_read = may_be_kept(condition, known) if known.width else [True] * len(from_paths)
+    return source.model_copy(update={"where": condition}), to_read
+
+
 def _goes_row_by_row(source: Source) -> bool:
     """Whether no key makes one row depend on another."""
     sql = " ".join([source.where or "", *source.derive.values()])
@@ -97,11 +118,20 @@ def _apply_keys(reading: Reading, error_at: Callable[..., Exception]) -> None:
         try:
             apply()
         except database.QueryError as error:
-            told = error.without_values() if reading.kind.private else error
+            told = _without_ids(error, reading) if reading.kind.private else error
             cause = (
                 f"`{option}` fails on {reading.request.name}, whose columns are text (cast one as x::DOUBLE)"
             )
             raise error_at(f"{cause}: {told}", option) from None
+    reading.refuse_damage()
+
+
+def _without_ids(error: database.QueryError, reading: Reading) -> str:
+    """Return DuckDB's message without any field, and without suggested headers that may be ids."""
+    message = error.without_values()
+    if reading.quoter.safe.issuperset(filter(None, reading.table.headers)):
+        return message
+    return re.split(r"\n|Candidate|Did you mean", message)[0].strip()
 
 
 def _begin(path: str, request: Request, kind: Kind, from_path: Mapping[str, str], files: Files) -> Readings:
@@ -114,7 +144,7 @@ def _begin(path: str, request: Request, kind: Kind, from_path: Mapping[str, str]
     else:
         table = read_table(files.read(path, request.name), request)
     if missing := request.missing(table.headers):
-        raise request.lacks(missing, table)
+        raise missing_columns(missing, table, request, kind)
 
     def further(slices: Iterator[Table]) -> Iterator[Reading]:
         for piece in slices:
@@ -139,7 +169,8 @@ def _in_our_names(source: Source, kind: Kind, error: Callable[..., Exception]) -
     named |= {option: PLACEHOLDER.findall(getattr(source, option) or "") for option in ("path", "wide")}
     for option, names in named.items():
         for name in names:
-            unused = name not in kind.ours and name.lower() not in used
+            is_known = name in kind.ours or any(name in spellings for spellings in kind.names.values())
+            unused = not is_known and name.lower() not in used
             if unused and not kind.takes_others and nearest(name, kind.columns):
                 cause = f"`{option}` names the unknown column `{name}`; {suggestion(name, kind.columns)}"
                 raise error(cause, option, name)
@@ -156,6 +187,9 @@ def _wanted(source: Source, kind: Kind, from_path: Mapping[str, str]) -> dict[st
     supplied = {*from_path, *source.columns, *source.derive, *source.set}
     if source.wide:
         supplied |= {kind.measure, *map(kind.ours, PLACEHOLDER.findall(source.wide))}
+    for name, has in kind.vocabulary.items():  # a column that is given a metric's name makes the table wide
+        if any(map(has, [*source.columns, *source.derive])):
+            supplied |= {name, kind.measure}
 
     def ours(name: str) -> Callable[[str], bool]:
         implied = [has for other, has in kind.vocabulary.items() if not {other, kind.measure} & supplied]

@@ -1,6 +1,6 @@
 """What every file format yields, and how a header row is found among the rows above the data."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,10 +10,17 @@ from chexprov.config.catalog import Catalog
 from chexprov.config.source import Source
 from chexprov.errors import InputError, listing, notice
 from chexprov.names import tidy
+from chexprov.read.header import first_line_of_data
 
 LINE = "#line"
 HEADER_ROWS = 100
 """How far down a header is looked for."""
+UNCALCULATED = "#0 (a formula that was never calculated)"
+"""The text of such a cell. Its digit keeps a column of them from being left out as remarks."""
+UNCALCULATED_CAUSE = (
+    "a formula in this row was never calculated, so the file does not hold its result; "
+    "open the workbook in a spreadsheet program, recalculate and save it, or write plain values"
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,12 @@ class Table:
     site: Site | None = None
     rest: "Iterator[Table] | None" = None
     """The further slices of a file that is too long to hold as text."""
+    data_above: int | None = None
+    """The first line above the header that looks like data."""
+    has_uncalculated: bool = False
+    """Whether any field is `UNCALCULATED`."""
+    points_are_decimal: bool = False
+    """Whether `120.000` is known to be 120, as it is where a worksheet's number format wrote it."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,8 @@ class Request:
     """For each column that must be there, whether a header is that column."""
     private: bool = False
     in_slices: bool = False
+    as_printed: bool = False
+    """Whether a worksheet's numbers get the digits that they show, and not all that they store."""
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(self.name, cause, line=line)
@@ -65,17 +80,15 @@ class Request:
         whole = next((row for row in widest if not self.missing(rows[row])), None)
         return min(widest, key=lambda row: len(self.missing(rows[row]))) if whole is None else whole
 
-    def telling(self, headers: Collection[str]) -> str:
-        """Words that list some headers, unless what was taken for them may be a row about a patient."""
-        if self.private and any(sign.isdigit() for sign in "".join(headers)):
-            return ""
-        return f" among the headers ({listing(filter(None, headers), 12) or 'none'})"
+    def data_above(self, rows: Iterable[tuple[int, Sequence[str]]], header: Sequence[str]) -> int | None:
+        """Return the first line that looks like data, of the numbered rows above a header."""
 
-    def lacks(self, columns: Sequence[str], table: Table) -> InputError:
-        among = self.telling(table.headers)
-        cure = "A project file says which is which with `columns`, `wide` and `set`"
-        cure += "" if self.private else "; `chexprov init TABLE` drafts one"
-        return self.error(f"no column for {listing(columns)}{among}. {cure}", table.header_line)
+        def is_header(fields: Sequence[str]) -> bool:
+            named = [text for text in fields if text.strip()]
+            all_are_wanted = all(any(fits(text) for fits in self.wanted.values()) for text in named)
+            return bool(self.wanted) and (all_are_wanted or not self.missing(fields))
+
+        return first_line_of_data(rows, header, is_header)
 
 
 def column(position: int) -> str:
@@ -94,7 +107,8 @@ def from_grid(grid: pl.DataFrame, request: Request) -> Table:
     rows = grid.drop(LINE).head(HEADER_ROWS).fill_null("").rows() or [()]
     header = request.header_among(rows)
     headers, line = list(map(tidy, rows[header])), grid[LINE][header]
-    return Table(headers, grid.filter(pl.col(LINE) > line), line)
+    data_above = request.data_above(zip(grid[LINE], rows[:header], strict=False), headers)
+    return Table(headers, grid.filter(pl.col(LINE) > line), line, data_above=data_above)
 
 
 def first_fitting(tables: Iterable[tuple[str, Table]], request: Request, option: str) -> Table:

@@ -1,6 +1,5 @@
 """Gives every name one spelling, and makes the tables of models, cohorts, findings and metrics."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,15 +7,13 @@ import polars as pl
 
 from chexprov.config.catalog import Catalog, Cohort, Finding
 from chexprov.config.project import Settings
-from chexprov.errors import counted, listing, nearest, notice
+from chexprov.errors import nearest, notice
 from chexprov.extend.registry import Registry
 from chexprov.names import KEYS, OVERALL, Names, Spellings, age_band, key, plain_stratum
 from chexprov.read.chexboard import TAGS
 from chexprov.read.results import Upstream, metric_names
+from chexprov.tabulate.summaries import TOTAL, mark_summaries
 from chexprov_schemas import from_rows
-
-_MEAN = re.compile(r"(?:macro|mean|average|avg)(?:[-.]?(?:average|avg|mean))?(?:\(\d+\w*\))?")
-_OTHER_SUMMARY = re.compile(r"(?:micro|weighted|samples)(?:-?(?:average|avg|mean))?")
 
 
 def name_results(
@@ -28,12 +25,13 @@ def name_results(
 ) -> tuple[pl.DataFrame, Catalog, Names]:
     """The results with each name in the spelling that shows, and mean rows marked."""
     catalog = project.over(upstream.catalog)
-    results = _without_other_summaries(results, registry)
+    results = mark_summaries(results, in_images, catalog, registry)
     counting = [results.lazy().drop_nulls(name).group_by(name).len() for name in KEYS]
     seen = {counts.columns[0]: counts.rows() for counts in pl.collect_all(counting, engine="streaming")}
-    means = [text for text, _ in seen["finding"] if _is_mean(text, registry)]
+    not_findings = dict(results.filter("is_mean")["finding"].value_counts().rows())
+    findings = [(text, count) for text, count in seen["finding"] if count > not_findings.get(text, 0)]
+    findings += in_images.get("finding", [])
     seen = {name: counts + in_images.get(name, []) for name, counts in seen.items()}
-    findings = [(text, count) for text, count in seen["finding"] if text not in means]
     names = {
         "model": Spellings(dict.fromkeys(catalog.models, ()), seen["model"]),
         "cohort": Spellings(dict.fromkeys(catalog.cohorts, ()), seen["cohort"]),
@@ -43,30 +41,10 @@ def name_results(
     }
     _mention_unused(catalog, names, seen)
     named = results.with_columns(
-        *(_mapped(n, {text: names[n](text) or None for text, _ in seen[n]}) for n in KEYS),
-        is_mean=pl.col("finding").is_in(means).fill_null(False),
+        _mapped(column, {text: names[column](text) or None for text, _ in seen[column]}) for column in KEYS
     )
+    named = named.with_columns(finding=pl.when("is_total").then(pl.lit(TOTAL)).otherwise("finding"))
     return named, catalog, names
-
-
-def _is_mean(name: str, registry: Registry) -> bool:
-    """Such as `Mean`, `macro avg`, `Average AUC`, `Mean (14)` or `mAUC`."""
-    rest, found = _MEAN.subn("", key(name))
-    if not found:
-        return rest in ("mauc", "mauroc", "mauprc", "map")
-    return not rest or rest.strip("-.") in registry.metrics
-
-
-def _without_other_summaries(results: pl.DataFrame, registry: Registry) -> pl.DataFrame:
-    """Means over cohorts, and weighted ones over findings, are no cells, and nothing can check them."""
-    cohorts = [text for text in results["cohort"].drop_nulls().unique() if _is_mean(text, registry)]
-    findings = [t for t in results["finding"].drop_nulls().unique() if _OTHER_SUMMARY.fullmatch(key(t))]
-    summary = (pl.col("cohort").is_in(cohorts) | pl.col("finding").is_in(findings)).fill_null(False)
-    if not cohorts + findings or (left_out := results.filter(summary)).height == results.height:
-        return results
-    told = listing(sorted(map(repr, cohorts + findings)))
-    notice(f"left out {counted(left_out.height, 'value')} of {told}: they sum up other cells")
-    return results.filter(~summary)
 
 
 def _mention_unused(catalog: Catalog, names: Names, seen: Mapping[str, list[tuple[str, int]]]) -> None:
@@ -78,8 +56,6 @@ def _mention_unused(catalog: Catalog, names: Names, seen: Mapping[str, list[tupl
         for name in sorted(set(map(names[kind], declared)) - used):
             if match := nearest(name, undeclared):
                 notice(f"the catalog's {kind} '{name}' is not in the data; did you mean '{match}'?")
-    if totals := [text for text, _ in seen["finding"] if key(text) in ("overall", "total", "all")]:
-        notice(f"'{totals[0]}' is pooled as a finding; if it sums up the others, leave it out with `where`")
 
 
 def _mapped(column: str, mapping: Mapping[str, str | None]) -> pl.Expr:

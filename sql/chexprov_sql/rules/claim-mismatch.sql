@@ -1,11 +1,12 @@
--- severity: error
+-- severity: error, warning
 -- needs: claims
 -- skipped: there is no claim to check; add [[claims]], or keep a table's mean row
 --
 -- A claim does not follow from the data, or its quote is not in its document.
 --
--- A row whose finding is `mean`, `average`, `avg` or `macro` is a claim that the model's cells on that
--- cohort average to it. A mismatch stops `build`, and not `pool`.
+-- A row whose finding is a mean, such as `Average`, `Mean ± SD` or `macro avg`, is a claim that the model's
+-- cells on that cohort average to it. A mismatch stops `build`, and not `pool`. For `Overall`, `Total` or
+-- a mean of only some findings it is a warning, since such a row need not be the mean of all.
 --
 -- Fails:
 --   model,cohort,finding,metric,value
@@ -20,6 +21,7 @@
 CREATE TEMP VIEW checked AS FROM claims WHERE holds IS NOT NULL;
 
 SELECT
+    if(name LIKE 'mean/% (total)', 'warning', 'error') AS severity,
     name AS claim, model, cohort, finding, metric, stratum,
     if(document_line IS NULL, file, document) AS file, coalesce(document_line, line) AS line, reason AS message
 FROM checked

@@ -1,4 +1,5 @@
 -- Each mean row of a table, as a claim that the model's cells on that cohort average to it.
+-- A total has the finding `Overall`, and its claim's name ends in ` (total)`.
 WITH means AS (
     FROM reported WHERE is_mean AND fault IS NULL
 ),
@@ -15,7 +16,7 @@ under AS (
     GROUP BY ALL
 )
 SELECT
-    concat_ws('/', 'mean', model, cohort, metric, stratum) AS name,
+    concat_ws('/', 'mean', model, cohort, metric, stratum) || if(finding = 'Overall', ' (total)', '') AS name,
     CASE WHEN sound THEN mean END AS value,
     text,
     CASE WHEN sound THEN value_min <= most AND value_max >= least END AS holds,
@@ -23,7 +24,10 @@ SELECT
         WHEN sound IS NULL THEN 'there are no cells to average'
         WHEN NOT sound THEN 'a cell under it has a fault'
         WHEN NOT holds THEN format(
-            'the mean is printed as {}, and its {} average to {}',
+            if(finding = 'Overall',
+                'this summary row is printed as {}, and its {} average to {}; it may be pooled over images, or over only some findings',
+                'the mean is printed as {}, and its {} average to {}'
+            ),
             as_printed(means.value, unit, percent), so_many(n_cells, 'cell'), as_printed(mean, unit / 10, percent)
         )
     END AS reason,

@@ -1,0 +1,75 @@
+"""Tells titles, notes, headers and rows of data apart, so that no second table is lost or misread."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d+)?|[.,]\d+)(e[-+]?\d+)? ?%?[*†‡]* ?([(\[±].*)?", re.IGNORECASE)
+_BLANK = re.compile(r"n/?a|nan|#.*|\W*", re.IGNORECASE)
+_LABEL = re.compile(r"-?1|0|yes|no|true|false", re.IGNORECASE)
+
+
+def holds_number(field: str) -> bool:
+    """Return whether a field is a number, perhaps with an interval or a spread."""
+    return bool(_NUMBER.fullmatch(field.strip("* ")))
+
+
+def _holds_measurement(field: str) -> bool:
+    """Return whether a field is a decimal, a percentage or a label. A year or a count is not."""
+    return bool(_LABEL.fullmatch(field)) or (holds_number(field) and not field.isdigit())
+
+
+def is_word(header: str) -> bool:
+    """Return whether a header is text that no value or label could be."""
+    return bool(header) and not holds_number(header) and not _LABEL.fullmatch(header)
+
+
+def starts_another_table(fields: Sequence[str | None], headers: Sequence[str]) -> bool:
+    """Return whether a row under a header is a different header, which shares some names with it."""
+    if not all(map(is_word, filter(None, fields))):
+        return False
+    shared = sum(field == header for field, header in zip(fields, headers, strict=True))
+    # One alone may be a model that is called `model`, in a row without a value.
+    is_full = all(
+        field and not _BLANK.fullmatch(field) for field, h in zip(fields, headers, strict=True) if h
+    )
+    return shared >= 2 or (shared == 1 and is_full)
+
+
+def first_line_of_data(
+    rows_above: Iterable[tuple[int, Sequence[str]]],
+    header: Sequence[str],
+    is_header: Callable[[Sequence[str]], bool],
+) -> int | None:
+    """Return the first line above the header that looks like data, or None if all are titles and notes.
+
+    Notes such as `Exported,2024-01-04` or `Seed,42` have numbers too, so a number alone is not enough.
+
+    Args:
+        rows_above: The line and the fields of each row above the header.
+        header: The header's fields.
+        is_header: Whether some fields could be the header of a table of this source.
+    """
+    width = sum(1 for text in header if text.strip())
+    under_header = False
+    previous: list[str] = []
+    for line, row in rows_above:
+        fields = [text.strip() for text in row if text.strip()]
+        if len(fields) < 2 or (fields[0].startswith("#") and not is_header(row)):
+            continue
+        has_number = any(map(holds_number, fields))
+        has_measurement = any(map(_holds_measurement, fields))
+        continues_block = len(previous) >= len(fields)
+        if len(fields) == 2:  # as a note's name and value are
+            follows_values = any(map(_holds_measurement, previous))
+            is_tabular = width == 2 or (continues_block and (width == 3 or follows_values))
+        else:
+            is_tabular = continues_block or 2 * len(fields) > width
+        if (
+            (has_measurement and is_tabular)
+            or (has_number and len(fields) >= max(width, 3))
+            or (under_header and (has_number or has_measurement or len(fields) >= width - 1))
+        ):
+            return line
+        under_header = under_header or is_header(row)
+        previous = fields
+    return None
