@@ -17,7 +17,7 @@ from chexprov.rank.pooling import pool_all
 from chexprov.read.results import read_results
 from chexprov.runner import ESTIMATED, Runner, Step, cites_intervals, values_for
 from chexprov.store.build import Build
-from chexprov.tabulate import catalog, cells, merge, reported, sizes
+from chexprov.tabulate import catalog, cells, confusion, merge, reported, sizes
 from chexprov_schemas import TABLES, WORKING, from_rows
 from chexprov_schemas.conform import name_of
 from chexprov_schemas.studies import STUDIES
@@ -34,6 +34,7 @@ STEPS = (
     Step.of(catalog.spell, "spellings"),
     Step.of(reported.parse_results, "reported"),
     Step.of(reported.list_faulty, "faulty"),
+    Step.of(confusion.list_confusion, "confusion"),
     Step.of(cells.make_cells, "listed"),
     Step.of(merge.merge_cells, "unnamed", "reproductions"),
     Step.of(cells.identify, "estimates"),

@@ -83,6 +83,16 @@ class Exact(Reported):
     youden: bool = maybe("Whether its operating point is Youden's")
 
 
+class Confusion(Table):
+    """One row for each row of `reported` that has any count of a confusion matrix. Other text is NaN."""
+
+    row: pl.UInt32
+    tp: float = maybe("True positives")
+    fp: float = maybe("False positives")
+    fn: float = maybe("False negatives")
+    tn: float = maybe("True negatives")
+
+
 class Fits(Table):
     """One row for each thing that a transport fits."""
 
@@ -116,6 +126,7 @@ WORKING: dict[str, type[Table]] = {
     "faulty": Reported,
     "sizes": Sizes,
     "exact": Exact,
+    "confusion": Confusion,
     "fits": Fits,
     "overlaps": Overlaps,
 }
