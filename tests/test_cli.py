@@ -158,7 +158,7 @@ def test_a_command_imports_only_what_it_needs():
         "numba",
         "scipy",
         "vl_convert",
-        "fastexcel",
+        "openpyxl",
         "markdown_it",
     }
 

@@ -20,15 +20,15 @@ from chexprov.store import manifest
 LIBRARIES = [
     "chexprov",
     "duckdb",
-    "fastexcel",
     "jinja2",
     "markdown-it-py",
     "numba",
     "numpy",
+    "openpyxl",
     "pandera",
     "pluggy",
 ]
-LIBRARIES += ["polars", "pydantic", "scipy", "vl-convert-python"]
+LIBRARIES += ["polars", "pydantic", "scipy", "vl-convert-python", "xlrd"]
 
 
 def record_of(tables: Runner, earlier: Sequence[manifest.Plugin] = ()) -> manifest.Origins:
