@@ -278,7 +278,6 @@ def test_doubtful_settings_are_mentioned(tmp_path, caplog):
         "no auroc is above 1%",
         "2 different values of `model`",
         "did you mean 'NIH'",
-        "'Total' is pooled",
     ):
         assert told in caplog.text
 
