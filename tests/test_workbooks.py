@@ -160,7 +160,9 @@ def test_merged_cells_repeat_but_titles_and_footnotes_do_not(tmp_path):
     assert loaded.validate().ok
 
 
-@pytest.mark.parametrize(("corner", "below", "merged"), [("model", None, ["A1:A2"]), (None, "model", [])])
+@pytest.mark.parametrize(
+    ("corner", "below", "merged"), [("model", None, ["A1:A2"]), ("model", None, []), (None, "model", [])]
+)
 def test_a_merged_header_joins_those_under_it(tmp_path, corner, below, merged):
     rows = [
         [corner, "Edema", None, "Lung mass"],

@@ -134,8 +134,9 @@ def _layout(table: Table, name: str, kind: Kind) -> list[str]:
 
 
 def _may_head_values(header: str, headers: list[str]) -> bool:
+    """Return whether a column of numbers may hold results. `Total` mostly counts images."""
     role = role_of(header, "finding", set(map(key, headers)), is_header=True)
-    return key(header) != "id" and role not in (Role.INDEX, Role.REPEAT, Role.STATISTIC)
+    return key(header) not in ("id", "total") and role not in (Role.INDEX, Role.REPEAT, Role.STATISTIC)
 
 
 def _all_blank(texts: pl.Series) -> bool:

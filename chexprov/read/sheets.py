@@ -15,7 +15,7 @@ from chexprov import limits
 from chexprov.config.source import CELL_RANGE
 from chexprov.errors import InputError, counted, listing, notice, suggestion
 from chexprov.names import key, tidy
-from chexprov.read.header import holds_number
+from chexprov.read.header import is_word
 from chexprov.read.table import LINE, UNCALCULATED, Request, Table, column, first_fitting, from_grid
 from chexprov.read.workbooks.cells import Cell, Merge, Sheet, Uncalculated
 from chexprov.read.workbooks.number_formats import as_shown, as_stored
@@ -197,12 +197,13 @@ def _with_stacked_headers(table: Table, grid: pl.DataFrame, merges: Sequence[Mer
         return [tidy(text) for row in found for text in row]
 
     spans_next_row = any(merge.top <= line == merge.bottom - 1 for merge in merges)
-    if spans_next_row and (below := texts_at(line + 1)) and not any(map(holds_number, below)):
+    spans_columns = _repeats_a_name(table.headers) and any(merge.top == line for merge in merges)
+    below = [text for text in texts_at(line + 1) if text]
+    if (spans_next_row or spans_columns) and below and all(map(is_word, below)):
         line += 1
     headers = texts_at(line)
-    named = [key(header) for header in headers if header]
     has_groups_above = any(merge.bottom == line - 1 and merge.left < merge.right for merge in merges)
-    if has_groups_above and len(set(named)) < len(named) and (groups := texts_at(line - 1)):
+    if has_groups_above and _repeats_a_name(headers) and (groups := texts_at(line - 1)):
         headers = [
             f"{group} {header}".strip() if group != header and groups.count(group) > 1 else header or group
             for group, header in zip(groups, headers, strict=True)
@@ -210,3 +211,8 @@ def _with_stacked_headers(table: Table, grid: pl.DataFrame, merges: Sequence[Mer
     elif line != table.header_line:
         headers = [header or above for header, above in zip(headers, table.headers, strict=True)]
     return replace(table, headers=headers, header_line=line, rows=table.rows.filter(pl.col(LINE) > line))
+
+
+def _repeats_a_name(headers: Sequence[str]) -> bool:
+    named = [key(header) for header in headers if header]
+    return len(set(named)) < len(named)

@@ -100,7 +100,10 @@ def _narrowed_by_path(
     known = pl.DataFrame(from_paths).drop(*source.derive, *source.set, strict=False)
     if not source.where or not known.width:
         return source, [True] * len(from_paths)
-    condition = with_every_spelling(source.where, known, kind.names)
+    try:
+        condition = with_every_spelling(source.where, known, kind.names)
+    except database.QueryError:  # it is reported, with its line, when the condition meets the rows
+        return source, [True] * len(from_paths)
     # In `where` these may be numbers or text, whichever the whole condition needs.
     known = known.drop(*kind.numbers, strict=False)
     to_read = may_be_kept(condition, known) if known.width else [True] * len(from_paths)

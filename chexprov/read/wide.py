@@ -17,6 +17,7 @@ from chexprov.read.table import Request
 
 Fits = Mapping[str, Mapping[str, str]]
 """For each column, what its header gives each placeholder."""
+_TO_KEEP = "a name that the project file declares is kept"
 
 
 def split_header(header: str, pattern: str, kind: Kind) -> dict[str, str] | None:
@@ -72,7 +73,7 @@ def melt(
         notice(f'{request.name}: left out the columns that do not fit "{pattern}": {quoter.columns(others)}')
 
     for role, names in _not_measures(rows, headers, fits, kind).items():
-        notice(f"{request.name}: left out {quoter.columns(names)}, as {role.value}")
+        notice(f"{request.name}: left out {quoter.columns(names)}, as {role.value}; {_TO_KEEP}")
         fits = {name: found for name, found in fits.items() if name not in names}
     if not fits:
         raise request.error(f"no column holds a {kind.measure}; see that this is the right table")

@@ -75,11 +75,12 @@ def _without_unchecked(results: pl.DataFrame, column: str, roles: Roles) -> pl.D
     """Leave out the summaries that no rule can check, where they stand beside real names."""
     checked = (Role.MEAN, Role.TOTAL) if column == "finding" else ()
     has_names = (~pl.col(column).is_in(list(roles))).any()
-    if column == "model":  # a file of one model may be of an ensemble that is called `Mean`
-        has_names = has_names.over("file")
     for role in Role:
+        # A whole file may be about an ensemble that is called `Mean`, or a cohort that is called `Total`.
+        by_file = column == "model" or (column == "cohort" and role is not Role.MEAN)
+        beside_names = has_names.over("file") if by_file else has_names
         labels = sorted(label for label in roles if roles[label] is role and role not in checked)
-        is_summary = (pl.col(column).is_in(labels) & has_names).fill_null(False)
+        is_summary = (pl.col(column).is_in(labels) & beside_names).fill_null(False)
         if labels and (left_out := results.filter(is_summary)).height:
             told = listing(map(repr, left_out[column].unique().sort()))
             remedy = f"; if one is a {column}, declare it under [{column}s]"
