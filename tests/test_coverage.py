@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
@@ -68,6 +68,7 @@ def test_a_threshold_at_95_percent_is_bounded_by_order_statistics(n):
 )
 def test_an_interval_holds_its_estimate_and_keeps_to_the_metrics_range(rows, threshold):
     labels, scores, patients = map(np.array, zip(*rows, strict=True))
+    assume(threshold or 0 < labels.sum() < len(labels))
     sample = Sample(labels, scores / 10, patients.astype(np.uint32), threshold)
     names = tuple(metric.name for metric in METRICS if metric.computable)
     _, estimates = resampled(sample, names, Poisson(map(str, range(16)), cohort="", seed=0, replicates=64))

@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics as sk
 
 import chexprov
-from helpers import SCORES, cli, completed, error_of, project, scored, simulated
+from helpers import SCORES, cli, completed, error_of, project, scored, simulated, write
 
 
 def with_a_gap(seed=0, n=3000):
@@ -35,11 +35,19 @@ def test_one_threshold_shows_the_gap_between_strata(tmp_path, metric, sign):
     assert row["p"] < 0.001
 
 
-def test_a_stratum_of_one_class_has_its_rate_at_the_overall_threshold(tmp_path):
+@pytest.mark.parametrize(
+    ("reported", "expected"),
+    [("0.50", (0.5, 0.7, "reproduced")), (None, (None, None, "computed"))],
+)
+def test_a_stratum_of_one_class_has_a_rate_where_one_is_reported(tmp_path, reported, expected):
     labels = {"Edema": [1, 1, 0, 0, 1, 1], "age": [30, 30, 30, 30, 70, 70]}
-    cells = scored(tmp_path, labels, {"Edema": [0.9, 0.8, 0.5, 0.4, 0.7, 0.1]}).table("cells")
-    row = cells.filter(metric="sensitivity", stratum="65+").row(0, named=True)
-    assert (row["value"], row["threshold"], row["operating_point"]) == (0.5, 0.7, "youden")
+    write(tmp_path, "results.csv", f"model,cohort,finding,stratum,sensitivity\nm,c,Edema,65+,{reported}")
+    results = '[[results]]\npath = "results.csv"' if reported else ""
+    cells = scored(tmp_path, labels, {"Edema": [0.9, 0.8, 0.5, 0.4, 0.7, 0.1]}, results).table("cells")
+    assert (
+        cells.filter(metric="sensitivity", stratum="65+").select("value", "threshold", "evidence").row(0)
+        == expected
+    )
 
 
 def test_each_replicate_of_a_stratum_is_at_that_replicates_overall_threshold(tmp_path):
@@ -131,7 +139,7 @@ def test_two_perfect_models_are_not_known_to_be_equal(tmp_path):
     assert row["ci_low"] < -0.2 < 0.2 < row["ci_high"]
 
 
-def test_a_comparison_of_nothing_is_refused_with_its_cause(equals, tmp_path):
+def test_a_comparison_of_nothing_is_refused_with_its_cause(tmp_path):
     labels, models = simulated(seed=0)
     models["b"] = models["b"].with_columns((pl.col("Edema", "Mass") > 0.5).cast(pl.Int8))
     loaded = scored(tmp_path, labels, models)

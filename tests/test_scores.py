@@ -285,7 +285,7 @@ def test_rates_at_another_threshold_make_it_fixed_for_all_strata(tmp_path):
         loaded = with_results(tmp_path, labels, scores, rows, settings)
         return loaded.validate().failures["rule"].to_list(), loaded.sql(points).rows()
 
-    youden = [("youden", 0.6), ("youden", 0.8)]
+    youden = [("youden", 0.6)]
     assert found(("overall", "sensitivity", "0.75")) == ([], youden)
     assert found(("overall", "sensitivity", "1.00"), ("overall", "specificity", "0.50")) == (
         [],
@@ -299,6 +299,12 @@ def test_rates_at_another_threshold_make_it_fixed_for_all_strata(tmp_path):
         ["not-reproduced"],
         youden,
     )
+    one_threshold = found(
+        ("65+", "sensitivity", "0.50"), ("65+", "specificity", "1.00"), ("18-65", "specificity", "1.00")
+    )
+    assert one_threshold == ([], youden)
+    asserted = found(("65+", "sensitivity", "1.00"), settings="evaluation.youden = true")
+    assert asserted == ([], [("fixed", 0.3), ("youden", 0.6)])
     apart = found(("18-65", "sensitivity", "0.50"), ("65+", "sensitivity", "1.00"))
     assert apart == ([], [("fixed", 0.3), ("fixed", 0.9), ("youden", 0.6)])
 

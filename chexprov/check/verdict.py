@@ -8,6 +8,7 @@ OUTCOMES = ("passed", "failed", "warned", "waived", "skipped")
 
 CROSS_CHECKS = (
     "claim-mismatch",
+    "confusion-mismatch",
     "impossible-fraction",
     "inconsistent-curve",
     "inconsistent-rates",

@@ -80,7 +80,7 @@ def _paired_cells(
     valued = cells.drop_nulls("value")
     paired = valued.filter(pl.len().over(others) == 2)
     if not paired.height:
-        raise NothingToCompare(_why_nothing(comparison, cells, tables["models"]))
+        raise NothingToCompare(_why_nothing(comparison, cells, tables))
     if unmatched := valued.height - paired.height:
         notice(f"{comparison.name}: left out {counted(unmatched, 'cell')} that only one side has")
 
@@ -90,10 +90,12 @@ def _paired_cells(
     return paired.filter(side == comparison.a), paired.filter(side == comparison.b)
 
 
-def _why_nothing(comparison: Comparison, cells: pl.DataFrame, models: pl.DataFrame) -> str:
+def _why_nothing(comparison: Comparison, cells: pl.DataFrame, tables: Runner) -> str:
+    needs_scores = tables["metrics"].filter(name=comparison.metric)["needs"].item() != "binary"
+    binary = tables["models"].filter(output="binary")["name"]
     lacking = [name for name in (comparison.a, comparison.b) if name not in cells[comparison.by]]
     for name in lacking:
-        if comparison.by == "model" and name in models.filter(output="binary")["name"]:
+        if comparison.by == "model" and needs_scores and name in binary:
             return (
                 f"{name} has binary output, and so no {comparison.metric}; compare by a metric of calls, "
                 "such as --metric balanced_accuracy"

@@ -32,8 +32,6 @@ def choose_thresholds(
     overall, *others = strata
     whole = overall.sample()
     youden = threshold_for(whole, "youden")
-    at_youden = [overall, *(replace(stratum, threshold=youden) for stratum in others)]
-
     samples = {one.stratum: one.sample() for one in strata if one.stratum in reported}
     samples = {stratum: sample for stratum, sample in samples.items() if len(sample.labels)}
 
@@ -42,6 +40,13 @@ def choose_thresholds(
             return False
         return len(_giving(reported[stratum], samples[stratum], np.array([threshold]))) > 0
 
+    def at_overall_threshold(evaluation: Evaluation) -> Evaluation:
+        """A point on the curve needs both classes, so a stratum of one has rates only if they are reported."""
+        labels = evaluation.images.labels[evaluation.finding][evaluation.mask()]
+        has_rates = evaluation.stratum in samples or 0 < labels.sum() < len(labels)
+        return replace(evaluation, threshold=youden) if has_rates else evaluation
+
+    at_youden = [overall, *map(at_overall_threshold, others)]
     misfits = [stratum for stratum in samples if not gives_rates(stratum, youden)]
     if not misfits:
         return at_youden

@@ -32,8 +32,9 @@ class Estimate:
         sampling: Its 95% interval from the replicates alone. None if there is none.
         bounds: Its 95% interval. For a threshold that was chosen on the data, this is `sampling` widened
             to the metric's value at every plausible threshold.
-        is_open_ended: Whether the sample is too small to bound that threshold on both sides.
         source: `bootstrap`, or `score` where all replicates agree.
+        lean: How much further the metric falls than it rises across the plausible thresholds. The value
+            may be too high by about that much.
         optimism: How much choosing Youden's threshold on these images has added to the value.
     """
 
@@ -43,7 +44,7 @@ class Estimate:
     sampling: Bounds | None
     bounds: Bounds | None
     source: str | None
-    is_open_ended: bool = False
+    lean: float = 0.0
     optimism: float | None = None
 
     @cached_property
@@ -114,9 +115,9 @@ def _estimate(counting: Counting, metric: Metric, value: float, replicates: Floa
 
     reached = _values_within(plausible, sample, metric)
     bounds = (float(reached.min(initial=sampling[0])), float(reached.max(initial=sampling[1])))
-    is_open_ended = math.isinf(plausible.highest - plausible.lowest)
+    lean = float(2 * value - reached.min(initial=value) - reached.max(initial=value))
     optimism = _optimism(counting, metric, value, replicates) if gains_from_tuning(metric) else None
-    return Estimate(value, replicates, n_cases, sampling, bounds, source, is_open_ended, optimism)
+    return Estimate(value, replicates, n_cases, sampling, bounds, source, lean, optimism)
 
 
 def gains_from_tuning(metric: Metric) -> bool:
