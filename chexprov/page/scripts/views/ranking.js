@@ -48,7 +48,7 @@ export function rankingView(selection) {
     },
     numeric("value", metric.label, decimals, { kind: "right lead" }),
     { label: ruler(metric.axis), kind: "plot", show: (row) => strip(row, metric.axis, source(row)) },
-    numeric("ci_low", "Interval", decimals, { show: bounds }),
+    rows.some((row) => row.ci_low !== null) && numeric("ci_low", "Interval", decimals, { show: bounds }),
     method.fills && rows.some((row) => row.mean !== row.value) && numeric("mean", "Plain mean", decimals),
     rows.some((row) => row.optimism) && numeric("optimism", "Less for tuning", decimals),
     numeric("n_findings", "Findings", whole),
