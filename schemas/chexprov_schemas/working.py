@@ -15,6 +15,7 @@ class ImageFaults(Table):
     finding: str = maybe("The finding, if there is just one")
     findings: Texts = always("Every finding that it touches")
     n_images: int = always("The images that it touches")
+    rejected: bool = always("Whether its rows are left out of the counts, under an error that has no waiver")
     file: str = always("The file")
     line: int = always("The first line")
     lines: list[int] = always("The first few lines")
