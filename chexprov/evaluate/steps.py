@@ -2,6 +2,7 @@
 
 from chexprov.evaluate.align import align
 from chexprov.evaluate.bootstrap import Bootstrap
+from chexprov.evaluate.completion import complete_labels
 from chexprov.evaluate.curves import trace_curves
 from chexprov.evaluate.estimate import estimate
 from chexprov.evaluate.evaluation import list_thresholds, wanted_metrics
@@ -21,9 +22,10 @@ STEPS = (
     Step.of(read_reads, "reads"),
     Step.of(read_lesions, "lesions"),
     Step.of(read_labels, "given_labels"),
-    Step.of(make_reference, "labelled", "ballots"),
     Step.of(read_scores, "scored"),
     Step.of(read_detections, "detections"),
+    Step.of(complete_labels, "completed_labels"),
+    Step.of(make_reference, "labelled", "ballots"),
     Step.of(read_usability, "answers"),
     Step.of(read_thresholds, "threshold_rows"),
     Step.of(names_in_images, "in_images"),
