@@ -155,6 +155,4 @@ def list_thresholds(
         output, where = outputs.get(row["model"]), place(row["file"], row["line"])
         if output == "binary":
             notice(f"{where}: {row['model']} puts out only yes or no, so this threshold has no effect")
-        elif output == "probability" and not 0 <= row["threshold"] <= 1:
-            notice(f"{where}: the scores are from 0 to 1, and this threshold is not; is it a percentage?")
     return from_rows("thresholds", rows)
