@@ -56,7 +56,8 @@ def patterns(text):
 
 def ages(text):
     from chexprov.names import age_band, plain_stratum
-    from chexprov.read.tokens import parse_ages, parse_numbered
+    from chexprov.read.ages import parse_ages
+    from chexprov.read.tokens import parse_numbered
 
     for line in (lines := text.split("\n")):
         assert plain_stratum(plain_stratum(line)) == plain_stratum(line)
