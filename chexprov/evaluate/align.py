@@ -10,8 +10,10 @@ import polars as pl
 from chexprov.config.file import Origin
 from chexprov.config.project import Settings
 from chexprov.errors import counted, listing, nearest, notice
-from chexprov.evaluate.cohort import Images, Mask, included, patients_of, plausible, strata_of
-from chexprov.evaluate.marks import covered_by, detected_on, shapes_on
+from chexprov.evaluate.cohort import Images, Mask, included, patients_of
+from chexprov.evaluate.marks import covered_by, detected_on, note_mixed_units, shapes_on
+from chexprov.evaluate.matching import match_scores
+from chexprov.evaluate.strata import plausible, strata_of
 from chexprov.names import Names, key
 from chexprov.read.attributes import FILE
 from chexprov.read.images import Floats, Notes
@@ -39,7 +41,7 @@ def align(
     _require_known_names(labelled, names, project, origin)
     notes, cohorts, flow, sets, kept = Notes(labelled.notes.kind), [], [], [], {}
     for cohort, labels in sorted(labelled.cohorts.items()):
-        name, ids = names["cohort"](cohort), labels.images["image"]
+        name = names["cohort"](cohort)
         scores = {(m, f): values for (m, c, f), values in sorted(scored.scores.items()) if c == cohort}
         eligible = np.ones(labels.images.height, bool)
         steps = [("labelled", eligible)]
@@ -50,9 +52,11 @@ def align(
             {keys: m for keys, m in sorted(detections.marked.items()) if keys[1] == cohort},
         )
         covered = {
-            keys: covered_by(m, keys, ids, eligible, names, project, notes) for keys, m in marked.items()
+            keys: covered_by(m, keys, labels, eligible, names, project, notes) for keys, m in marked.items()
         }
-        has_scores = _match(labels, scores, eligible & labels.has_label, cohort, names, project, notes)
+        strays = {model: stray for (model, c), stray in scored.strays.items() if c == cohort}
+        needs_scores = eligible & labels.has_label
+        has_scores = match_scores(labels, scores, strays, needs_scores, cohort, names, project, notes)
         steps.append(("scored", evaluated := eligible & np.any([has_scores, *covered.values()], axis=0)))
         counts = [int(mask.sum()) for _, mask in steps]
         for (step, _), count, before in zip(steps, counts, [counts[0], *counts], strict=False):
@@ -69,6 +73,8 @@ def align(
             shapes_on(lesions.marked.get((cohort,)), images.ids, names, project.cohort(name).findings)
         )
         for keys, mask in covered.items():
+            if (cohort,) in lesions.marked:
+                note_mixed_units(lesions.marked[cohort,], marked[keys], keys, notes)
             whose = name, names["model"](keys[0])
             images.detections[whose[1]] = detected_on(
                 marked[keys], mask[evaluated], whose, images.ids, images.lesions, names, project
@@ -88,7 +94,7 @@ def align(
             )
     for keys, some in sorted(detections.marked.items()):
         if keys[1] not in labelled.cohorts:
-            covered_by(some, keys, pl.Series(dtype=pl.String), np.empty(0, bool), names, project, notes)
+            covered_by(some, keys, None, np.empty(0, bool), names, project, notes)
     return cohorts, kept, from_rows("flow", flow), from_rows("score_sets", sets), notes
 
 
@@ -104,57 +110,6 @@ def _require_known_names(labelled: Labelled, names: Names, project: Settings, or
         if matters and (match := nearest(name, undeclared)):
             cause = f"no labels are of the cohort '{name}'; did you mean '{match}'? If not, declare that too"
             raise origin.error(cause, "cohorts", name)
-
-
-def _match(
-    labels: LabelledCohort,
-    scores: Mapping[tuple[str, str], Floats],
-    eligible: Mask,
-    cohort: str,
-    names: Names,
-    project: Settings,
-    notes: Notes,
-) -> Mask:
-    """The images that any model has a score for.
-
-    Those that a model lacks are trouble or, in an intersection, a notice. Lacking all is always trouble.
-    """
-
-    def lacking(mask: Mask, detail: str, model: str, finding: str | None = None) -> None:
-        if not len(images := np.flatnonzero(mask)):
-            return
-        if detail != "all" and project.cohort(cohort).images == "intersection":
-            what = f"scores for {names['finding'](finding)}" if finding else "scores"
-            whose = f"{names['cohort'](cohort)}, {names['model'](model)}"
-            notice(f"{whose}: left out {counted(len(images), 'image')} without {what}")
-        else:
-            lines, files = labels.images.select(LINE, FILE)[images]
-            notes.trouble(
-                "unscored",
-                lines,
-                images,
-                model=model,
-                cohort=cohort,
-                finding=finding,
-                file=files,
-                detail=detail,
-            )
-
-    anyone = np.zeros_like(eligible)
-    for model in dict.fromkeys(model for model, _ in scores):
-        absent = {finding: np.isnan(values) for (m, finding), values in scores.items() if m == model}
-        has_any = ~np.logical_and.reduce(list(absent.values()))
-        lacking(eligible & ~has_any, "some" if (eligible & has_any).any() else "all", model)
-        for finding in sorted(absent.keys() & labels.labels.keys()):
-            if not absent[finding].all():  # an empty column is a finding that only the labels have
-                lacking(
-                    eligible & has_any & absent[finding] & (labels.labels[finding] >= 0),
-                    "finding",
-                    model,
-                    finding,
-                )
-        anyone |= has_any
-    return anyone
 
 
 def _evaluated(

@@ -1,8 +1,7 @@
-"""Chooses each cohort's images, and cuts them into strata."""
+"""Chooses each cohort's images, and groups them by patient."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -12,16 +11,15 @@ from chexprov import database
 from chexprov.conditions import with_every_spelling
 from chexprov.config.file import Origin
 from chexprov.config.project import Settings
-from chexprov.config.source import IDS
-from chexprov.errors import notice
-from chexprov.names import OVERALL, Spellings, key
-from chexprov.read.images import Floats
+from chexprov.errors import counted, notice
+from chexprov.names import Spellings
+from chexprov.read.ages import AGE_UP_TO
+from chexprov.read.images import SEXES, Floats
 from chexprov.read.labels import LabelledCohort
 from chexprov.read.shapes import Shape
 
 Mask = NDArray[np.bool_]
 OLDEST = 120
-MOST_GROUPS = 200
 
 
 Shapes = dict[int, list[Shape]]
@@ -69,15 +67,20 @@ def included(
 ) -> Iterator[tuple[str, Mask]]:
     """Each of the cohort's `include` conditions, then its reference's `exclude`, with the images that pass.
 
-    A combined study meets it if any of its views does.
+    A combined study meets it if any of its views does. A range of ages meets it if both its ends do.
     """
     declared = project.cohort(cohort)
     rows = labels.rows if declared.combine else labels.images
     columns = rows.select(name for name in rows.columns if not name.startswith("#")).fill_nan(None)
-    names = {name: Spellings({}) for name in ("sex", "view")}
+    names = {"sex": SEXES, "view": Spellings({})}
+    has_ranges = "age" in rows.columns and (rows["age"] != rows[AGE_UP_TO]).any()
     for step, condition in declared.include.items():
         try:
-            meets = database.holds(with_every_spelling(condition, columns, names), columns, "labels", {})
+            widened = with_every_spelling(condition, columns, names)
+            meets = database.holds(widened, columns, "labels", {})
+            if has_ranges:
+                oldest = columns.with_columns(age=rows[AGE_UP_TO].replace(np.inf, OLDEST).fill_nan(None))
+                meets &= database.holds(widened, oldest, "labels", {})
         except database.QueryError as error:
             cause = f"`include.{step}` fails; all columns but age are text (cast one as x::INT): "
             cause += error.without_values()
@@ -102,45 +105,9 @@ def patients_of(images: pl.DataFrame, cohort: str) -> tuple[pl.Series, NDArray[n
     """An image whose patient is unknown is a patient of its own."""
     known = images.get_column("patient", default=pl.repeat(None, images.height, dtype=pl.String, eager=True))
     ids = ("patient " + known).fill_null("image " + images["image"])
-    if unknown := known.null_count():
-        which = "no image" if unknown == images.height else f"not every image ({unknown:,} lack one)"
-        notice(f"{cohort}: {which} has a `patient`, so such images count as independent")
+    if known.null_count() == images.height:
+        notice(f"{cohort}: no image has a `patient`, so such images count as independent")
+    elif unknown := known.null_count():
+        told = f"the `patient` is missing for {counted(unknown, 'image')}"
+        notice(f"{cohort}: {told}, so such images count as independent")
     return ids.unique().sort(), (ids.rank("dense") - 1).cast(pl.UInt32).to_numpy()
-
-
-def plausible(ages: pl.Series) -> pl.Series:
-    return ages.is_between(0, OLDEST)
-
-
-def strata_of(images: pl.DataFrame, cohort: str, project: Settings, origin: Origin) -> dict[str, Mask]:
-    """Overall, each age band, and each group of the columns in `strata`. None is empty."""
-    strata = {OVERALL: np.ones(images.height, bool)}
-    cuts = project.evaluation.age_cuts
-    if "age" in images.columns and cuts:
-        ages = images["age"].to_numpy()
-        known = plausible(images["age"]).fill_null(False).to_numpy()
-        for low, high in pairwise([-np.inf, *cuts, np.inf]):
-            name = f"<{high:g}" if low < 0 else f"{low:g}+" if high == np.inf else f"{low:g}-{high:g}"
-            strata[name] = known & (ages >= low) & (ages < high)
-    for dimension in project.evaluation.strata:
-        column = next((name for name in images.columns if key(name) == key(dimension)), None)
-        if column is None:
-            notice(f"{cohort}: the labels have no column `{dimension}` to stratify by")
-        elif column != "age":
-            if _is_like_ids(images, column):
-                cause = f"`{dimension}` tells patients apart or has too many values; `derive` groups"
-                raise origin.error(cause, "evaluation", "strata")
-            groups = Spellings({}, images[column].drop_nulls().value_counts().rows())
-            shown = images[column].replace(
-                {text: groups(text) for text in images[column].drop_nulls().unique()}
-            )
-            strata |= {
-                f"{dimension}={name}": (shown == name).fill_null(False).to_numpy() for name in groups.names
-            }
-    return {name: inside for name, inside in strata.items() if inside.any()}
-
-
-def _is_like_ids(images: pl.DataFrame, column: str) -> bool:
-    many = images[column].n_unique()
-    copies = any(images[column].equals(images[name]) for name in IDS if name in images.columns)
-    return copies or many > MOST_GROUPS or many > max(10, images.height / 5)

@@ -48,10 +48,11 @@ def list_faults(
     of_readers = pl.concat(
         [all_troubles(reads.notes, answers.notes), *(b.troubles for b in ballots.values())]
     )
+    matters = ~pl.col("finding").is_in(labelled.unused_findings).fill_null(False)
     return pl.concat(
         [
-            _summed_up(of_models, kept, used, names, project),
-            _summed_up(of_readers, eligible, {}, names, project),
+            _summed_up(of_models.filter(matters), kept, used, names, project),
+            _summed_up(of_readers.filter(matters), eligible, {}, names, project),
         ]
     )
 
@@ -71,7 +72,9 @@ def _summed_up(
         if cohort in kept and len(kept[cohort]):
             images = some["image"].fill_null(-1).to_numpy()
             some = some.filter(
-                (images < 0) | (some["problem"] == "unscored").to_numpy() | kept[cohort][images.clip(0)]
+                (images < 0)
+                | some["problem"].is_in(["unscored", "respelt"]).to_numpy()
+                | kept[cohort][images.clip(0)]
             )
         if evaluated.get(cohort):  # labels of other findings need no policy
             unused = pl.col("problem").is_in(["label-policy", "dropped"]) & ~pl.col("finding").is_in(
@@ -100,8 +103,19 @@ def _summed_up(
         row |= {name: row[name] and names[name](row[name]) for name in ("model", "cohort")}
         row |= {"findings": list(map(names["finding"], row["findings"])), "line": row["lines"][0]}
         if not _is_mere_notice(row, list(map(names["cohort"], kept)), project):
+            row["rejected"] = _is_rejected(row, project)
             rows.append(row | {"finding": row["findings"][0] if len(row["findings"]) == 1 else None})
     return from_rows("image_faults", rows)
+
+
+def _is_rejected(row: Row, project: Settings) -> bool:
+    """Return whether a fault keeps rows out of the counts until it is mended. A waiver makes that final."""
+    rule = "unmatched-images" if row["problem"] in ("unscored", "unlabelled") else row["problem"]
+    if any(key(waiver.rule) == key(rule) for waiver in project.waivers):
+        return False
+    if rule in ("duplicate-image", "duplicate-read"):
+        return bool(row["detail"] == "differ")
+    return rule in ("bad-type", "label-policy", "missing-value", "unmatched-images")
 
 
 def _is_mere_notice(row: Row, cohorts: list[str], project: Settings) -> bool:

@@ -1,5 +1,6 @@
 """One model's detections of one finding against the lesions: the unit of the localisation metrics."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -67,18 +68,38 @@ def localise(
     metrics = tuple(metric for metric in computable if metric.lesions)
     found: dict[tuple[str, ...], Localisation] = {}
     for cohort in images:
-        for finding in cohort.lesions if cohort.detections else ():
-            _mention_doubts(cohort, finding)
+        if cohort.detections:
+            _mention_doubts(cohort)
         for model, detected in cohort.detections.items():
+            unjudged = []
             for finding in detected.findings:
                 parts = _compared(cohort, model, finding, detected, project)
+                if count := sum(not parts["counted"][image] for image in detected.shapes.get(finding, {})):
+                    unjudged.append(f"{finding} on {counted(count, 'image')}")
                 for stratum in cohort.strata:
                     evaluation = Localisation(cohort, model, finding, stratum, "detections", metrics, **parts)
                     found[evaluation.keys] = evaluation
+            if unjudged:
+                told = f"left out the detections of {listing(unjudged, 20)}"
+                notice(f"{cohort.name}, {model}: {told} with no lesion of it and no negative label")
     return found
 
 
-def _mention_doubts(cohort: Images, finding: str) -> None:
+def _mention_doubts(cohort: Images) -> None:
+    """Give one notice for each kind of doubt, with all the findings that it is about."""
+    findings = defaultdict[str, dict[str, int]](dict)
+    for finding in cohort.lesions:
+        for told, count in _doubts(cohort, finding).items():
+            findings[told][finding] = count
+    for told, counts in findings.items():
+        (first, count), *others = counts.items()
+        likewise = listing((f"{finding} on {count:,}" for finding, count in others), 20)
+        also = f"; likewise {likewise}" if others else ""
+        notice(f"{cohort.name}: on {counted(count, 'image')}, {first} {told}{also}")
+
+
+def _doubts(cohort: Images, finding: str) -> dict[str, int]:
+    """Count the images on which a finding's lesions do not fit its labels, or each other."""
     lesions = cohort.lesions[finding]
     labels = cohort.labels.get(finding, np.full(len(cohort.ids), -1))
     several = (regions_of(shapes, [])[0] for shapes in lesions.values() if shapes[1:])
@@ -89,9 +110,7 @@ def _mention_doubts(cohort: Images, finding: str) -> None:
             hits(overlap(own, own).pairs, own, own, "iou", 0.5).sum() > len(own.scores) for own in several
         ),
     }
-    for told, count in doubts.items():
-        if count:
-            notice(f"{cohort.name}: on {counted(int(count), 'image')}, {finding} {told}")
+    return {told: int(count) for told, count in doubts.items() if count}
 
 
 def _compared(
@@ -103,10 +122,6 @@ def _compared(
     inside = cohort.labels[finding] == 0 if finding in cohort.labels else np.zeros(len(cohort.ids), bool)
     inside[list(lesions)] = True
     inside &= detected.covered
-
-    if unjudged := sum(not inside[image] for image in detections):
-        told = f"left out the detections of {finding} on {counted(unjudged, 'image')}"
-        notice(f"{cohort.name}, {model}: {told} with no lesion of it and no negative label")
 
     ranked = [np.empty((0, 2))]
     for image in (image for image in sorted(lesions.keys() | detections.keys()) if inside[image]):

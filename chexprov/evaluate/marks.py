@@ -1,6 +1,6 @@
 """Brings a cohort's lesions and each model's detections onto its images."""
 
-from collections.abc import Iterable
+from collections import defaultdict
 
 import numpy as np
 import polars as pl
@@ -8,16 +8,23 @@ import polars as pl
 from chexprov.config.project import Settings
 from chexprov.errors import counted, listing, notice
 from chexprov.evaluate.cohort import Detected, Mask, Shapes
+from chexprov.evaluate.matching import note_unscored, respelt_images
 from chexprov.names import Names
 from chexprov.read.images import Notes, numbered
-from chexprov.read.shapes import Marked
+from chexprov.read.labels import LabelledCohort
+from chexprov.read.shapes import Marked, Shape
 from chexprov.read.table import LINE
+
+_FRACTION = 1.05
+"""The most that a coordinate in fractions of the image can be. Detectors overshoot the edge a little."""
+_PIXELS = 8
+"""No radiograph in pixels has all its boxes within this distance of its corner."""
 
 
 def covered_by(
     marked: Marked,
     keys: tuple[str, ...],
-    ids: pl.Series,
+    labels: LabelledCohort | None,
     eligible: Mask,
     names: Names,
     project: Settings,
@@ -26,25 +33,26 @@ def covered_by(
     """The images that a model's detections are evaluated on.
 
     An image without a row is a miss, unless the cohort is an intersection. Rows of images that have no
-    lesion and no label are left out, and are trouble only if no row fits at all.
+    lesion and no label are left out, and are trouble only if no row fits at all, or if they are its
+    images under another spelling.
     """
     model, cohort = keys
-    whose, places = f"{names['cohort'](cohort)}, {names['model'](model)}", numbered(marked.ids(), ids)
+    whose = f"{names['cohort'](cohort)}, {names['model'](model)}"
+    about = {"model": model, "cohort": cohort}
+    ids = labels.images["image"] if labels else pl.Series(dtype=pl.String)
+    places = numbered(marked.ids(), ids)
+    listed = np.isin(np.arange(len(ids)), places)
+    respelt = respelt_images(ids, eligible & ~listed, marked.ids().filter(places < 0), notes, about)
     if (places < 0).all():
         for rows, file in marked.listed:
             notes.trouble(
-                "unlabelled",
-                rows[LINE],
-                numbered(rows["image"], ids),
-                model=model,
-                cohort=cohort,
-                file=file,
-                detail="all",
+                "unlabelled", rows[LINE], numbered(rows["image"], ids), file=file, detail="all", **about
             )
         return np.zeros_like(eligible)
+    if labels:
+        note_unscored(labels, respelt, "detections", notes, about)
     if unknown := len(np.unique(places[places < 0])):
         notice(f"{whose}: left out the detections on {counted(unknown, 'image')} without lesions or labels")
-    listed = np.isin(np.arange(len(ids)), places)
     if (lacking := int((eligible & ~listed).sum())) and project.cohort(cohort).images == "intersection":
         notice(f"{whose}: left out {counted(lacking, 'image')} without detections")
         return eligible & listed
@@ -85,19 +93,40 @@ def detected_on(
     ):
         if some:
             notice(f"{', '.join(whose)}: {told}: {listing(sorted(some), 20)}")
-    if _are_fractions(shapes.values()) not in (None, _are_fractions(lesions.values())) and lesions:
-        notice(f"{', '.join(whose)}: one side's boxes are all within 0 to 1; `derive` can make them pixels")
     files = {shown(finding): min(marked.files(finding)) for finding in marked.shapes}
     return Detected(
         findings, shapes, covered, {name: files.get(name, marked.listed[0][1]) for name in findings}
     )
 
 
-def _are_fractions(findings: Iterable[Shapes]) -> bool | None:
-    small = (
-        shape.regions.corners.max() <= 1.001
-        for by_image in findings
-        for some in by_image.values()
-        for shape in some
+def note_mixed_units(lesions: Marked, detections: Marked, keys: tuple[str, ...], notes: Notes) -> None:
+    """Note each file of boxes in fractions of the image that is compared with a file in pixels."""
+    model, cohort = keys
+    for side, own, other in (("lesions", lesions, detections), ("detections", detections, lesions)):
+        if any(map(_are_pixels, _by_file(other))):
+            for shapes in filter(_are_fractions, _by_file(own)):
+                lines = [shape.line for shape in shapes]
+                notes.trouble("box-unit", lines, model=model, cohort=cohort, file=shapes[0].file, detail=side)
+
+
+def _by_file(marked: Marked) -> list[list[Shape]]:
+    found = defaultdict[str, list[Shape]](list)
+    for by_image in marked.shapes.values():
+        for shapes in by_image.values():
+            for shape in shapes:
+                found[shape.file].append(shape)
+    return list(found.values())
+
+
+def _are_fractions(shapes: list[Shape]) -> bool:
+    if any(shape.size for shape in shapes):  # a mask is always in pixels
+        return False
+    corners = np.concatenate([shape.regions.corners for shape in shapes])
+    return bool((corners[:, :2] <= _FRACTION).all() and (corners[:, 2:] - corners[:, :2] <= _FRACTION).all())
+
+
+def _are_pixels(shapes: list[Shape]) -> bool:
+    return any(
+        max(shape.size or ()) >= _PIXELS if shape.size else shape.regions.corners.max() >= _PIXELS
+        for shape in shapes
     )
-    return None if (first := next(small, None)) is None else bool(first and all(small))

@@ -43,20 +43,24 @@ class Ballot:
 
 
 def make_reference(
-    given_labels: Labelled, reads: Reads, project: Settings, origin: Origin
+    completed_labels: Labelled, reads: Reads, project: Settings, origin: Origin
 ) -> tuple[Labelled, dict[str, Ballot]]:
     """The labels with those made from reads, and each cohort's ballot.
 
     Where [[labels]] have a finding too, they stand unless the cohort declares a `reference`.
     """
-    cohorts, ballots = dict(given_labels.cohorts), {}
+    cohorts, ballots = dict(completed_labels.cohorts), {}
     for cohort, read in sorted(reads.cohorts.items()):
+        unused = completed_labels.unused_findings
+        read = replace(
+            read, votes={finding: own for finding, own in read.votes.items() if finding not in unused}
+        )
         cohorts[cohort], ballots[cohort] = _referred(cohort, cohorts[cohort], read, reads, project, origin)
     for name, declared in project.cohorts.items():
         if declared.reference and reads.cohorts and key(name) not in reads.cohorts:
             cure = suggestion(name, reads.notes.seen.get("cohort", ()))
             raise origin.error(f"no reads are of the cohort '{name}'; {cure}", "cohorts", name, "reference")
-    return replace(given_labels, cohorts=cohorts), ballots
+    return replace(completed_labels, cohorts=cohorts), ballots
 
 
 def _referred(

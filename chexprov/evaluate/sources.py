@@ -53,7 +53,10 @@ def list_sources(
         ("labels", (None, c, f), some) for c, own in labelled.cohorts.items() for f, some in own.files.items()
     ]
     files += [
-        ("reads", (None, c, f), some) for c, own in reads.cohorts.items() for f, some in own.files.items()
+        ("reads", (None, c, f), some)
+        for c, own in reads.cohorts.items()
+        for f, some in own.files.items()
+        if f not in labelled.unused_findings
     ]
     files += [
         ("lesions", (None, c, f), own.files(f)) for (c,), own in lesions.marked.items() for f in own.shapes

@@ -1,33 +1,52 @@
 """What label files say of each image besides its labels: patient, age and the like."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
-from chexprov.read.images import Notes
+from chexprov.names import key
+from chexprov.read.ages import AGE_UP_TO, parse_age_ranges
+from chexprov.read.images import SEXES, Notes
 from chexprov.read.table import LINE
-from chexprov.read.tokens import MISSING, parse_ages
+from chexprov.read.tokens import MISSING, UNKNOWN
 
 FILE = "#file"
 ATTRIBUTES = ("patient", "age", "sex", "view", "digest")
 _NO_ATTRIBUTES = ("cohort", "finding", "label", "finding_list")
-_OF_A_STUDY = ("patient", "age", "sex")
+_OF_A_STUDY = ("patient", "age", AGE_UP_TO, "sex")
+_UNKNOWN_SEX = ("u", "unspecified")
 
 Rows = Sequence[tuple[pl.DataFrame, str]]
 """Pieces of files, each with the file's name."""
 
 
-def attribute_rows(pieces: Rows) -> pl.DataFrame:
-    """Each line of each file once, with ages in years and `NA` as null."""
+def sex_spellings(pieces: Iterable[pl.DataFrame]) -> dict[str, str | None]:
+    """Return what to write in place of some of the texts in a project's columns `sex`.
+
+    A project that writes only `Female` keeps that. One that also writes `F` gets `F` and `M` throughout.
+    """
+    texts = {text for rows in pieces if "sex" in rows.columns for text in rows["sex"].drop_nulls().unique()}
+    changes: dict[str, str | None] = {text: None for text in texts if key(text) in _UNKNOWN_SEX}
+    known = {text: SEXES(text) for text in texts if text in SEXES}
+    if len(set(map(key, known))) > len(set(known.values())):
+        changes |= known
+    return changes
+
+
+def attribute_rows(pieces: Rows, sexes: Mapping[str, str | None]) -> pl.DataFrame:
+    """Return each line once, with ages in years, `sexes` respelt, and null for what is missing."""
     frames: list[pl.DataFrame] = []
     for rows, file in pieces:
         rows = rows.drop(_NO_ATTRIBUTES, strict=False).with_columns(pl.lit(file).alias(FILE))
         if not frames or not rows.equals(frames[-1]):  # each column of a wide table repeats them
             frames.append(rows)
     rows = pl.concat(frames, how="diagonal")
-    texts = pl.exclude("image", LINE, FILE)
-    rows = rows.with_columns(pl.when(~texts.str.contains(MISSING)).then(texts).name.keep())
-    return rows.with_columns(parse_ages(rows["age"])) if "age" in rows.columns else rows
+    for name in set(rows.columns) - {"image", LINE, FILE}:
+        is_missing = pl.col(name).str.contains(UNKNOWN if name in ATTRIBUTES else MISSING)
+        rows = rows.with_columns(pl.when(~is_missing).then(name).alias(name))
+    if "sex" in rows.columns and sexes:
+        rows = rows.with_columns(pl.col("sex").replace(dict(sexes)))
+    return rows.with_columns(parse_age_ranges(rows["age"])) if "age" in rows.columns else rows
 
 
 def one_row_each(rows: pl.DataFrame, cohort: str, combined: bool, notes: Notes) -> pl.DataFrame:

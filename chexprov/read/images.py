@@ -6,6 +6,7 @@ An image's id goes no further than these readers. After them it is a number, and
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,18 +14,35 @@ import polars as pl
 from numpy.typing import NDArray
 
 from chexprov.config.catalog import Catalog
-from chexprov.names import key
+from chexprov.names import Spellings, key
 from chexprov.read.kind import SYNONYMS, Kind, name_columns
+from chexprov.read.patients import is_patient_header
 from chexprov.read.table import LINE
 
 Floats = NDArray[np.float64]
+UNUSABLE = np.inf
+"""The score of an image that has a row, and no value to evaluate."""
 
-CALLS = dict.fromkeys(("yes", "y", "true", "present", "positive"), 1.0)
-CALLS |= dict.fromkeys(("no", "n", "false", "absent", "negative"), 0.0)
 _TROUBLE = pl.Schema(
     dict.fromkeys(("problem", "model", "cohort", "finding", "file", "detail"), pl.String)
     | {"image": pl.Int64, "line": pl.Int64}
 )
+
+
+SEXES = Spellings({"F": ("female", "woman", "women"), "M": ("male", "man", "men")})
+
+
+class _Headers(Spellings):
+    """Our headers, and every header of a patient's id, so that `wide` never makes a name of one."""
+
+    def __contains__(self, name: str) -> bool:
+        return super().__contains__(name) or is_patient_header(name)
+
+
+class _ImageKind(Kind):
+    @cached_property
+    def ours(self) -> Spellings:
+        return _Headers({name: self.synonyms.get(name, ()) for name in self.columns})
 
 
 def image_kind(catalog: Catalog, more: Mapping[str, tuple[str, ...]] = {}, **fields: Any) -> Kind:
@@ -33,7 +51,7 @@ def image_kind(catalog: Catalog, more: Mapping[str, tuple[str, ...]] = {}, **fie
         SYNONYMS | {name: (f"{name}_id",) for name in ("image", "patient", "reader")} | {"sex": ("gender",)}
     )
     synonyms |= {name: (*synonyms.get(name, ()), *others) for name, others in more.items()}
-    return Kind(names=name_columns(catalog), synonyms=synonyms, private=True, **fields)
+    return _ImageKind(names=name_columns(catalog) | {"sex": SEXES}, synonyms=synonyms, private=True, **fields)
 
 
 @dataclass
@@ -107,6 +125,13 @@ def numbered(ids: pl.Series, known: pl.Series) -> NDArray[np.int64]:
     if found["place"].has_nulls():
         found = found.with_columns(pl.col("place").fill_null(-pl.col("id").rank("dense").cast(pl.Int64)))
     return found["place"].to_numpy()
+
+
+def coded(texts: pl.Series) -> tuple[list[str], NDArray[np.int64]]:
+    """Return the distinct texts, and each row's place among them, so that each is parsed once."""
+    texts = texts.fill_null("")
+    distinct = texts.unique()
+    return distinct.to_list(), numbered(texts, distinct)
 
 
 def placed(

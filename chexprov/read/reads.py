@@ -16,8 +16,9 @@ from chexprov.read import tokens
 from chexprov.read.attributes import Rows
 from chexprov.read.entries import UNLABELLED, entries_in, joining, label_kind, with_policies
 from chexprov.read.files import Files
+from chexprov.read.finding_lists import with_blank_lists
+from chexprov.read.image_parts import read_image_source
 from chexprov.read.images import Entry, Notes, all_troubles, placed
-from chexprov.read.source import read_source
 from chexprov.read.table import LINE
 
 NO_READ = -2
@@ -58,8 +59,8 @@ def read_reads(project: Settings, origin: Origin, files: Files) -> Reads:
     )
     notes, by_cohort = Notes(kind), defaultdict[str, list[tuple[pl.DataFrame, str]]](list)
     for number, source in enumerate(project.reads):
-        for part in read_source(source, number, kind, files, origin):
-            for piece in part.pieces:
+        for part in read_image_source(source, number, kind, project, files, origin):
+            for piece in with_blank_lists(part.pieces, kind.names["finding"]):
                 piece = _with_sitting(
                     piece.select(LINE, *(n for n in piece.columns if not n.startswith("#"))), part.file
                 )

@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from chexprov.config.file import Origin
 from chexprov.config.project import Settings
+from chexprov.read.attributes import FILE
 from chexprov.read.files import Files
-from chexprov.read.images import CALLS, Entry, Floats, Notes, image_kind, numbered, placed
+from chexprov.read.image_parts import read_image_source
+from chexprov.read.images import UNUSABLE, Entry, Floats, Notes, image_kind, numbered, placed
 from chexprov.read.labels import Labelled
-from chexprov.read.source import Part, read_source
+from chexprov.read.source import Part
 from chexprov.read.table import LINE
-from chexprov.read.tokens import parse_scores
+from chexprov.read.tokens import CALLS, parse_scores
+from chexprov.read.uncertain_calls import settle_uncertain_calls
 
 Keys = tuple[str, str, str]
 """A model, cohort and finding."""
@@ -27,17 +30,21 @@ class Scored:
     scores: dict[Keys, Floats]
     files: dict[Keys, set[str]]
     notes: Notes
+    strays: dict[tuple[str, str], pl.Series] = field(default_factory=dict)
+    """By model and cohort, the ids that have scores and no labels."""
+    patients: dict[str, list[pl.DataFrame]] = field(default_factory=dict)
+    """By cohort, the `image`, `patient`, line and file of the rows that give a patient."""
 
 
-UNUSABLE = np.inf
 _NAMES = ("model", "cohort", "finding")
 
 
-def read_scores(project: Settings, origin: Origin, files: Files, labelled: Labelled) -> Scored:
+def read_scores(project: Settings, origin: Origin, files: Files, given_labels: Labelled) -> Scored:
     kind = image_kind(
         project,
         name="scores",
         required=("model", "cohort", "image", "finding", "score"),
+        optional=("patient",),
         measure="score",
         value_text=rf"(?i)\d|^(nan|inf|{'|'.join(CALLS)})$",
         numbers={"score": parse_scores},
@@ -45,14 +52,28 @@ def read_scores(project: Settings, origin: Origin, files: Files, labelled: Label
     )
     scored = Scored({}, defaultdict(set), Notes(kind))
     repeats, strays = defaultdict[Keys, list[Entry]](list), _Strays()
+    first_minus_one: dict[str, tuple[str, int]] = {}
     for number, source in enumerate(project.scores):
-        for part in read_source(source, number, kind, files, origin):
-            for keys, entry in _entries(part, source.percent is True, labelled, strays, scored.notes):
+        for part in read_image_source(source, number, kind, project, files, origin, given_labels.known_ids):
+            for keys, entry in _entries(part, source.percent is True, given_labels, strays, scored):
+                if keys[0] not in first_minus_one and (entry.values == -1).any():
+                    first_minus_one[keys[0]] = entry.file, int(entry.lines[entry.values == -1].min())
                 scored.files[keys].add(entry.file)
                 if keys not in scored.scores:
-                    scored.scores[keys] = np.full(len(labelled.ids(keys[1])), np.nan)
+                    scored.scores[keys] = np.full(len(given_labels.ids(keys[1])), np.nan)
                 if keys in repeats or not _put(entry, scored.scores[keys]):
                     repeats[keys].append(entry)
+    scored.strays = strays.by_model_and_cohort()
+
+    cohorts = given_labels.cohorts.values()
+    for model, place in first_minus_one.items():
+        label_files = {file for cohort in cohorts for file in cohort.rows[FILE].unique()}
+        own = {
+            keys[1:]: [scores, *(entry.values for entry in repeats.get(keys, ()))]
+            for keys, scores in scored.scores.items()
+            if keys[0] == model
+        }
+        settle_uncertain_calls(model, own, place, label_files, project, scored.notes)
 
     for keys, later in repeats.items():
         scores, about = scored.scores[keys], dict(zip(_NAMES, keys, strict=True))
@@ -85,20 +106,31 @@ class _Strays:
         notes.trouble("unlabelled", rows[LINE], **about)
         told.append(rows["image"])
 
+    def by_model_and_cohort(self) -> dict[tuple[str, str], pl.Series]:
+        found = defaultdict[tuple[str, str], list[pl.Series]](list)
+        for (model, cohort, _), ids in self._told.items():
+            found[model, cohort].append(ids)
+        return {keys: pl.concat(ids) for keys, ids in found.items()}
+
 
 def _entries(
-    part: Part, percent: bool, labelled: Labelled, strays: _Strays, notes: Notes
+    part: Part, percent: bool, labelled: Labelled, strays: _Strays, scored: Scored
 ) -> Iterator[tuple[Keys, Entry]]:
+    notes = scored.notes
     last = ("", "", pl.Series(dtype=pl.String))
     for piece in part.pieces:
-        for (model, cohort), own in notes.groups(
-            piece.select(LINE, *notes.kind.required), part.file, _NAMES[:2]
-        ):
+        piece = piece.select(LINE, *(name for name in notes.kind.columns if name in piece.columns))
+        for (model, cohort), own in notes.groups(piece, part.file, _NAMES[:2]):
             about = {"model": model, "cohort": cohort, "file": part.file}
             if (model, cohort) != last[:2] or not own["image"].equals(last[2]):  # else the next wide column
                 last, images = (model, cohort, own["image"]), numbered(own["image"], labelled.ids(cohort))
                 if (images < 0).any():
                     strays.tell(own.filter(images < 0), notes, about)
+                if "patient" in own.columns:
+                    patients = own.select("image", "patient", LINE).unique(["image", "patient"], keep="first")
+                    scored.patients.setdefault(cohort, []).append(
+                        patients.with_columns(pl.lit(part.file).alias(FILE))
+                    )
             parsed = own.select(LINE, "finding", image=images, score=parse_scores(own["score"], percent))
             for (finding,), rows in notes.groups(parsed, part.file, ["finding"], ids=()):
                 scores = rows["score"].to_numpy() + 0.0  # makes -0.0 a plain 0

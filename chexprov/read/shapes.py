@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,11 +14,15 @@ from chexprov.errors import counted, listing, notice
 from chexprov.read import tokens
 from chexprov.read.attributes import ATTRIBUTES
 from chexprov.read.files import Files
+from chexprov.read.image_parts import read_image_source
 from chexprov.read.images import Notes, image_kind
 from chexprov.read.masks import parse_mask
-from chexprov.read.source import read_source
+from chexprov.read.name_guard import KnownIds
 from chexprov.read.table import LINE
 from chexprov.stats.regions import Regions
+
+if TYPE_CHECKING:
+    from chexprov.read.labels import Labelled
 
 _BOX = ("x", "y", "w", "h")
 _OWN = ("model", "score", "mask", *_BOX)
@@ -63,27 +67,29 @@ class Markings:
 
 
 def read_lesions(project: Settings, origin: Origin, files: Files) -> Markings:
-    return _read("lesions", ["cohort"], project, origin, files)
+    return _read("lesions", ["cohort"], project, origin, files, {})
 
 
-def read_detections(project: Settings, origin: Origin, files: Files) -> Markings:
-    return _read("detections", ["model", "cohort"], project, origin, files)
+def read_detections(project: Settings, origin: Origin, files: Files, given_labels: "Labelled") -> Markings:
+    return _read("detections", ["model", "cohort"], project, origin, files, given_labels.known_ids)
 
 
-def _read(name: str, by: list[str], project: Settings, origin: Origin, files: Files) -> Markings:
+def _read(
+    name: str, by: list[str], project: Settings, origin: Origin, files: Files, known: KnownIds
+) -> Markings:
     kind = image_kind(
         project,
         {"w": ("width",), "h": ("height",), "x": ("x_min",), "y": ("y_min",), "score": ("confidence",)},
         name=name,
         required=(*by, "image", "finding", *_BOX),
-        optional=("mask", "score", *(("model", *ATTRIBUTES) if name == "lesions" else ())),
+        optional=("mask", "score", *(("model", *ATTRIBUTES) if name == "lesions" else ("patient",))),
         instead=dict.fromkeys(_BOX, "mask"),
         measure="mask",
         numbers=dict.fromkeys((*_BOX, "score"), tokens.parse_scores),
     )
     found = Markings(defaultdict(Marked), Notes(kind))
     for number, source in enumerate(getattr(project, name)):
-        for part in read_source(source, number, kind, files, origin):
+        for part in read_image_source(source, number, kind, project, files, origin, known):
             rows = part.rows.select(LINE, *(column for column in kind.columns if column in part.rows.columns))
             for keys, some in found.notes.groups(rows, part.file, by):
                 marked = found.marked[tuple(keys)]

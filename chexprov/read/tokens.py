@@ -1,22 +1,29 @@
-"""Labels, lists of findings, ages and scores, as files write them."""
+"""Labels, lists of findings and scores, as files write them."""
 
 import re
 
 import polars as pl
 
 from chexprov.names import key
-from chexprov.read.images import CALLS
 from chexprov.read.numbers import parse_printed
 
-MISSING = r"(?i)^(-|n/?a|nan|null)$"
+MISSING = r"(?i)^(-|#?n/?a|<na>|nan|nat|null)$"
+UNKNOWN = MISSING + r"|^(none|unknown|unk|missing|not (known|recorded|specified|available)|\?)$"
+"""A patient, age, sex or view that is missing. In other columns, `None` may be a real answer."""
+NO_FINDING = ("nofinding", "nofindings")
+CALLS = dict.fromkeys(("yes", "y", "true", "present", "positive"), 1.0)
+CALLS |= dict.fromkeys(("no", "n", "false", "absent", "negative"), 0.0)
 UNCERTAIN, BLANK, NO_LABEL = 2.0, 3.0, 4.0
 _WORDS = CALLS | dict.fromkeys(("uncertain", "hedge"), UNCERTAIN)
 _WORDS |= dict.fromkeys(("", "-", "na", "n/a", "nan"), BLANK)
 _QUOTED = re.compile(r"""(?:^|[\s,;|])(?:'([^']*)'|"([^"]*)")(?=$|[\s,;|])""")
-_AGE = r"(?i)^[>≥]?=? ?(?<number>-?[0-9]+(?:[.,][0-9]+)?(?:e[+-]?[0-9]+)?) ?"
-_AGE += r"(?:(?<unit>[ymwd])(?:rs?|ears?|o|os|onths?|ks?|eeks?|ays?)?)?\+?$"
+_TYPED_TEXT = re.compile(
+    r"""\b(?:(?:np|numpy)\.(?:str|bytes)_\(b?('[^']*'|"[^"]*")\)|(?<![\w'"] )[ub]('[^']*'))"""
+)
+_CONTAINER = re.compile(
+    r"(?s)(?:(?:np\.|numpy\.)?array|list|tuple|set|frozenset|c)\((.*?)(?:,\s*dtype=[^)]*)?\)"
+)
 _NUMBERED = r"^(?:\p{L}[\p{L} _.#-]*)?([0-9]{1,9})(?:$|\p{L}*$|[\s.:)_-]+\p{L})"
-_PER_YEAR = {"y": 1.0, "m": 12.0, "w": 365.25 / 7, "d": 365.25}
 
 LABEL = rf"(?i)\d|^({'|'.join(word for word in _WORDS if len(word) > 1)}|y|n)$"
 """Text that may be a label. A column of a wide table without any holds something else."""
@@ -34,31 +41,27 @@ def label_of(text: str | None) -> float:
 
 
 def findings_in(text: str | None) -> list[str]:
-    """The names in a list such as `Mass|Edema`, `Mass, Edema` or `['Mass', 'Edema']`.
+    """Return the findings in a list, which for `No Finding` are none."""
+    return [name for name in names_in(text) if key(name) not in NO_FINDING]
 
-    A comma within quotes, or in a list that has another separator, is part of a name.
+
+def names_in(text: str | None) -> list[str]:
+    """Return the names in a list such as `Mass|Edema`, `Mass, Edema` or `['Mass', 'Edema']`.
+
+    What Python, numpy and R print around them, such as `np.str_('Mass')` or `c("Mass")`, is no part of a
+    name. A comma within quotes, or in a list that has another separator, is.
     """
     inner = (text or "").strip()
+    if container := _CONTAINER.fullmatch(inner):
+        inner = container[1].strip()
+    inner = _TYPED_TEXT.sub(lambda match: match[1] or match[2], inner)
     if inner[:1] + inner[-1:] in ("[]", "()", "{}"):
         inner = inner[1:-1].strip()
     if _QUOTED.search(inner) and not _QUOTED.sub("", inner).strip(" ,;|"):
         names = ["".join(quoted) for quoted in _QUOTED.findall(inner)]
     else:
         names = [name.strip(" '\"") for name in re.split("[|;]" if re.search("[|;]", inner) else ",", inner)]
-    return [name.strip() for name in names if key(name) not in ("", "-", "nofinding", "nofindings")]
-
-
-def parse_ages(text: pl.Series) -> pl.Series:
-    """Years, from years or from a DICOM age such as `018M`. Other text gives NaN, and a blank null."""
-    distinct = text.alias("text").drop_nulls().unique()
-    parts = distinct.str.extract_groups(_AGE).struct.unnest()
-    per_year = (
-        pl.col("unit").str.to_lowercase().fill_null("y").replace_strict(_PER_YEAR, return_dtype=pl.Float64)
-    )
-    years = (pl.col("number").str.replace(",", ".").cast(pl.Float64) / per_year).fill_null(float("nan"))
-    blank = pl.lit(distinct).str.contains(f"{MISSING}|^unknown$")
-    ages = parts.select(pl.when(~blank).then(years)).to_series()
-    return text.replace_strict(distinct, ages, default=None, return_dtype=pl.Float64)
+    return [name.strip() for name in names if key(name) not in ("", "-")]
 
 
 def parse_scores(text: pl.Series, percent: bool = False) -> pl.Series:

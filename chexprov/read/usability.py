@@ -9,8 +9,8 @@ from chexprov.config.project import Settings
 from chexprov.names import key
 from chexprov.read import tokens
 from chexprov.read.files import Files
+from chexprov.read.image_parts import read_image_source
 from chexprov.read.images import Notes, image_kind
-from chexprov.read.source import read_source
 from chexprov.read.table import LINE
 
 ITEMS = 10
@@ -58,7 +58,7 @@ def read_usability(project: Settings, origin: Origin, files: Files) -> Answers:
     )
     notes, frames = Notes(kind), [pl.DataFrame(schema=_SCHEMA)]
     for number, source in enumerate(project.usability):
-        for part in read_source(source, number, kind, files, origin):
+        for part in read_image_source(source, number, kind, project, files, origin):
             by = ["model"] * ("model" in part.rows.columns)
             for keys, rows in notes.groups(part.rows, part.file, by, ids=("reader", "item")):
                 about = {"model": keys[0] if keys else None, "file": part.file}

@@ -3,7 +3,8 @@
 --
 -- There are fewer than `min_count` positives or negatives.
 --
--- It fires once for each cohort, finding and stratum. Metrics of lesions need no negatives.
+-- It fires once for each cohort, finding and stratum. Metrics of lesions need no negatives. It waits while
+-- another rule rejects some labels or scores of that finding, since the counts are then incomplete.
 --
 -- Fails:
 --   model,cohort,finding,metric,value,n_pos,n_neg
@@ -24,4 +25,9 @@ SELECT
     cohort, finding, stratum, file, line,
     format('the values rest on {}; `min_count` is {}', so_many(fewest, class), min_count) AS message
 FROM checked JOIN (SELECT row, file, line FROM cells) USING (row), settings
-WHERE fewest < min_count
+WHERE fewest < min_count AND NOT EXISTS (
+    FROM image_faults AS fault
+    WHERE rejected
+        AND coalesce(fault.cohort, checked.cohort) = checked.cohort
+        AND (len(findings) = 0 OR list_contains(findings, checked.finding))
+)

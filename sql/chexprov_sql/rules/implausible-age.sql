@@ -30,6 +30,6 @@ CREATE TEMP VIEW checked AS FROM score_sets WHERE has_ages;
 
 SELECT
     cohort, file, line,
-    format('the age of {} is no number of years from 0 to 120, and is in no band', at_lines(n_images, lines)) AS message
+    format('the age of {} is not a number of years from 0 to 120, and is in no band', at_lines(n_images, lines)) AS message
 FROM image_faults
 WHERE problem = 'implausible-age'
