@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers import cli, write
+from helpers import cli, scored, write
 
 FINDINGS = ("Edema", "Mass")
 ID_FORMS = {
@@ -108,6 +108,18 @@ def test_readers_as_names(tmp_path, kind, table, keys):
     write(tmp_path, "t.csv", table)
     write(tmp_path, "chexprov.toml", f'[[{kind}]]\npath = "t.csv"\nset.cohort = "c"\n{keys}')
     assert "seems to hold ids" in refusal(tmp_path, "smithj", "jonesk")
+
+
+def test_numbered_readers_swapped_with_findings_of_no_known_name(tmp_path):
+    write(tmp_path, "t.csv", "image,finding,reader,label\n1,ZQ1,Azygos,1\n1,ZQ2,Azygos,0\n1,ZQ1,Tube,0")
+    write(tmp_path, "chexprov.toml", 'reads = [{ path = "t.csv", set.cohort = "c" }]')
+    assert "t.csv:2: `finding` seems to hold ids" in refusal(tmp_path, "ZQ")
+
+
+@pytest.mark.parametrize("readers", [("ZQ1", "ZQ2"), ("10000001", "10000002"), ("R1", "R2")])
+def test_a_column_for_each_reader_taken_for_findings(tmp_path, readers):
+    scored(tmp_path, {reader: [1, 0] for reader in readers}, {"Edema": [0.9, 0.1]})
+    assert "labels.csv" in refusal(tmp_path, *readers)
 
 
 def test_a_stratum_swapped_with_the_patient(tmp_path):

@@ -1,5 +1,6 @@
 """Completes the labels with what only the models' files can tell."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -10,6 +11,7 @@ from chexprov.names import key
 from chexprov.read.attributes import FILE
 from chexprov.read.finding_lists import no_finding_keys
 from chexprov.read.labels import Labelled, LabelledCohort
+from chexprov.read.name_guard import are_a_series
 from chexprov.read.patients import first_disagreement, joined_patients, known_patients, names_patient
 from chexprov.read.reads import Reads
 from chexprov.read.scores import Scored
@@ -31,6 +33,13 @@ def complete_labels(
         named += notes.seen.get("finding", ())
     unused = no_finding_keys(spellings) - {key(spellings(name)) for name in named}
 
+    wanted = {key(spellings(name)) for name in (*project.findings, *project.listed_findings)}
+    wanted |= {finding for _, _, finding in scored.scores}
+    sources = [cohort.files for cohort in given_labels.cohorts.values()]
+    sources += [cohort.files for cohort in reads.cohorts.values()]
+    for files in sources if scored.scores else ():
+        _refuse_unscored_series({finding: files[finding] for finding in files.keys() - unused}, wanted)
+
     patients = {cohort: list(pieces) for cohort, pieces in scored.patients.items()}
     for (_, name), marked in detections.marked.items():
         patients.setdefault(name, []).extend(
@@ -49,6 +58,19 @@ def complete_labels(
             files={finding: files for finding, files in cohort.files.items() if finding not in unused},
         )
     return replace(given_labels, cohorts=cohorts, unused_findings=unused)
+
+
+def _refuse_unscored_series(files: Mapping[str, set[str]], wanted: set[str]) -> None:
+    """Refuse findings with running numbers that nothing asks for: they may be a column for each reader.
+
+    `files` are those of one cohort, by the key of each finding.
+    """
+    if wanted.isdisjoint(files) and are_a_series(pl.Series(list(files), dtype=pl.String)):
+        cause = (
+            "`finding` seems to hold ids, since it has running numbers and no model has scores for any. See "
+            'that `columns` and `wide` name the right columns; readers need [[reads]] with wide = "{reader}"'
+        )
+        raise InputError(min(file for some in files.values() for file in some), cause)
 
 
 def _with_patients(cohort: LabelledCohort, pieces: list[pl.DataFrame], is_chosen: bool) -> LabelledCohort:

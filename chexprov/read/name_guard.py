@@ -41,6 +41,11 @@ _PERSON_OR_IMAGE = (
 _READER = r"(?i)^(r[ _-]?[0-9]+|dr[ ._-]+\p{L}+)$"
 _LONG_NUMBER = r"^[0-9]{7,}$"
 _SNOMED_CONCEPT = r"[01]0[0-9]$"
+_NUMBERED_GROUPS = (
+    r"(?i)^(\p{L}?|rid|hp|cxr|(class|cls|label|finding|disease|dx|patholog|target|task|categor|output|grade|type"
+    r"|stage|zone|site|hospital|cent|cohort|fold|split|test|val|set|group|panel|scanner|device)\p{L}*)$"
+)
+"""What real names are numbered after: `class_3`, `site2`, or a code such as `C0032285`."""
 _YEAR = r"(19|20)[0-9]{2}"
 
 KnownIds = Mapping[str, pl.Series]
@@ -251,10 +256,31 @@ def _written_as_ids(names: _Names) -> list[str]:
     found |= texts.str.contains(_UUID) | texts.str.contains(_PERSON_OR_IMAGE)
     if names.role == "finding":
         found |= texts.str.contains(_READER)
-        numbers = texts.str.contains(_LONG_NUMBER)
-        if not texts.filter(numbers).str.contains(_SNOMED_CONCEPT).all():
-            found |= numbers
+        numbers = texts.filter(texts.str.contains(_LONG_NUMBER))
+        # SNOMED's codes are long numbers too, but they end in a certain way and are not a running series.
+        if not (numbers.str.contains(_SNOMED_CONCEPT).all() and numbers.str.head(-2).is_unique().all()):
+            found |= texts.str.contains(_LONG_NUMBER)
+    elif names.role in ("cohort", "panel"):
+        found |= texts.str.contains(_LONG_NUMBER) & ~texts.str.contains(f"^{_YEAR}")  # not a date
     return texts.filter(found).to_list()
+
+
+def are_a_series(names: pl.Series) -> bool:
+    """Return whether names are one word with running numbers, such as `ZP1` and `ZP2`, unlike real names."""
+    stems = names.str.extract(r"^([^0-9]*?)[ _:-]*[0-9]+$")
+    if len(names) < 2 or stems.has_nulls() or stems.n_unique() > 1:
+        return False
+    return not stems.str.contains(_NUMBERED_GROUPS).all()
+
+
+def _numbered_beside_words(names: _Names) -> list[str]:
+    """Find a series of names beside ids without any number. Models do come in series."""
+    if names.role == "model" or not (names.are_numbered and are_a_series(names.doubtful)):
+        return []
+    for ids in names.own_ids.values():
+        if not _are_numbered(ids) and (names.role == "finding" or len(ids) <= len(names.doubtful)):
+            return names.doubtful.to_list()
+    return []
 
 
 def _finer_than_the_ids(names: _Names) -> list[str]:
@@ -321,6 +347,10 @@ _SIGNS: tuple[tuple[Callable[[_Names], list[str]], str], ...] = (
     (_names_among_the_ids, "its names are in the column of the image, patient or reader"),
     (_written_as_ids, "it has text in the form of a file name or an id"),
     (_finer_than_the_ids, "it has more different values than the column of the image, patient or reader"),
+    (
+        _numbered_beside_words,
+        "it has running numbers, and the column of the image, patient or reader has none",
+    ),
     (_hardly_repeated, "its values each belong to just a few images"),
     (_strays_in_the_form_of_ids, "this row's value has the form of an id, unlike the others"),
 )
