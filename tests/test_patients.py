@@ -83,3 +83,8 @@ def test_a_header_that_the_project_takes_for_the_image_is_not_the_patient(tmp_pa
     labels = pl.DataFrame({"image": "x", "subject_id": range(6), "MRN": PATIENTS} | LABELS)
     loaded = scored(tmp_path, labels, SCORES, source='columns.image = "subject_id"')
     assert grouping(loaded) == [0, 0, 2, 2, 4, 4]
+
+
+def test_reads_without_scores_get_no_false_notice_about_patients(tmp_path, caplog):
+    assert of_files(tmp_path, {"reads": "image,MRN,reader,label\na,7,x,1\nb,7,x,0"}).validate().ok
+    assert "`patient`" not in caplog.text

@@ -105,7 +105,7 @@ def patients_of(images: pl.DataFrame, cohort: str) -> tuple[pl.Series, NDArray[n
     """An image whose patient is unknown is a patient of its own."""
     known = images.get_column("patient", default=pl.repeat(None, images.height, dtype=pl.String, eager=True))
     ids = ("patient " + known).fill_null("image " + images["image"])
-    if known.null_count() == images.height:
+    if images.height and known.null_count() == images.height:
         notice(f"{cohort}: no image has a `patient`, so such images count as independent")
     elif unknown := known.null_count():
         told = f"the `patient` is missing for {counted(unknown, 'image')}"
