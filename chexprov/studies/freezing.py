@@ -108,6 +108,9 @@ def _frozen(
             )
         recovery = block.recovery
         lowest = np.nanmin(at_source.images.scores[block.model, finding], initial=np.inf)
+        if rule == "value" and not frozen.gives_probabilities and 0 < target < 1 < lowest < np.inf:
+            cause = "the threshold is below 1, and every score at the source is above; are they percentages?"
+            raise error(cause, "threshold")
         if output == "score" and (block.temperature or recovery) and lowest >= 0:
             notice(f"transport '{block.name}': scores count as logits, yet none is negative; see `percent`")
         if (
