@@ -17,7 +17,7 @@ def claim(folder, text):
     ("of", "holds", "fails"),
     [
         ('model = "A"', ["0.85", "85%", "0.846", "0.859", 0.85], ["0.843", "0.862", "0.87"]),
-        ('model = "A", field = "ci_low"', ["0.752", "0.765"], ["0.70", "0.80"]),
+        ('model = "A", field = "spread_low"', ["0.752", "0.765"], ["0.70", "0.80"]),
         ('model = "A", finding = "a", field = "ci_high"', ["0.95", "0.958"], ["0.97"]),
         ('model = "A", finding = "a", field = "n_pos"', ["1,200", "1200"], ["1199"]),
         ('model = "B", field = "rank"', ["2"], ["1"]),

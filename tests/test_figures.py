@@ -121,8 +121,8 @@ def test_names_stay_text_and_a_value_below_chance_sits_on_the_floor(built_odd):
 def test_models_on_different_cells_are_also_ranked_on_those_they_share(tmp_path):
     table = completed("model,finding,auroc\nA,a,0.9\nA,b,0.9\nA,c,0.3\nB,a,0.85\nB,b,0.85")
     project(tmp_path, table).build(out := tmp_path / "out")
-    assert "The models are ranked on different cells." in text_of(out, "ranking")
-    assert [about[:8] for about in marks(out, "ranking")] == ["B: 0.850", "A: 0.700"]
+    assert "Cells that a model lacks are filled in" in text_of(out, "ranking")
+    assert [about[:8] for about in marks(out, "ranking")] == ["A: 0.700", "B: 0.650"]
     assert list(marks(out, "ranking-matched")) == ["A: 0.900", "B: 0.850"]
     assert "results.csv:2-3,5-6" in cli("trace", out, "ranking-matched").out
 

@@ -66,7 +66,7 @@ def test_a_ratio_equals_scikit_learn(name, oracle):
 def test_a_plain_metric_is_validated_and_pooled(tmp_path):
     loaded = project(tmp_path, completed("model,d2\nA,-3.5\nB,0.4"), plugins=[plugin(metrics=[D2])])
     assert loaded.pool(metric="D2")["model"].to_list() == ["B", "A"]
-    assert loaded.build(tmp_path / "out").sql("SELECT count(*) FROM pooled").item() == 8
+    assert loaded.build(tmp_path / "out").sql("SELECT count(*) FROM pooled").item() == 10
     assert chexprov.load(tmp_path / "out").pool(metric="d2").height == 2
     failures = project(tmp_path, completed("d2\n1.2"), plugins=[plugin(metrics=[D2])]).validate().failures
     assert failures["rule"].to_list() == ["value-out-of-range"]
