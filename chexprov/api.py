@@ -29,7 +29,7 @@ from chexprov_schemas import TABLES
 
 _CLAIMS = "claim-mismatch"
 _READ = ["project", "origin", "files", "registry", "named", "catalog", "names", "images", "sources"]
-_READ += ["threshold_rows", "score_sets", "image_faults"]
+_READ += ["threshold_rows", "score_sets", "image_faults", "private"]
 _OF_LABELS = ("bad-type", "duplicate-image", "duplicate-read", "label-policy", "missing-value")
 
 

@@ -13,6 +13,7 @@ from chexprov.check import claims, report, rules, waivers
 from chexprov.compare.listed import list_comparisons
 from chexprov.errors import UsageError
 from chexprov.extend.registry import Registry
+from chexprov.privacy.reported import COUNTED, withhold_reported
 from chexprov.rank.pooling import pool_all
 from chexprov.read.results import read_results
 from chexprov.runner import ESTIMATED, Runner, Step, cites_intervals, values_for
@@ -32,7 +33,8 @@ STEPS = (
     Step.of(catalog.list_metrics, "metrics"),
     Step.of(catalog.list_settings, "settings"),
     Step.of(catalog.spell, "spellings"),
-    Step.of(reported.parse_results, "reported"),
+    Step.of(reported.parse_results, "parsed"),
+    Step.of(withhold_reported, "reported"),
     Step.of(reported.list_faulty, "faulty"),
     Step.of(cells.make_cells, "listed"),
     Step.of(merge.merge_cells, "unnamed", "reproductions"),
@@ -73,6 +75,7 @@ def _image_steps(has_images: bool) -> tuple[Step, ...]:
     makers: dict[str, Callable[[], object]] = {name: partial(from_rows, name, []) for name in empty}
     makers |= {
         "in_images": dict,
+        "counted": COUNTED.to_frame,
         "concordances": dict,
         "bootstrap": lambda: None,
     }

@@ -12,7 +12,6 @@ from chexprov.evaluate.cohort import Images
 from chexprov.evaluate.evaluation import EVALUATION, Evaluation, naming_packages, plan
 from chexprov.evaluate.localisation import Localisation
 from chexprov.evaluate.thresholds import with_reported_thresholds
-from chexprov.evaluate.withholding import withheld
 from chexprov.extend.metric import Metric
 from chexprov.extend.registry import Registry
 from chexprov.names import OVERALL
@@ -57,7 +56,7 @@ def estimate(
                 rows += _cells(evaluation, files[keys3])
         for localisation in localisations.values():
             rows += _cells(localisation, localisation.file)
-    return withheld(from_rows("computed", rows), project), evaluations
+    return from_rows("computed", rows), evaluations
 
 
 def _cells(evaluation: Evaluation, file: str) -> Iterator[Row]:

@@ -7,8 +7,10 @@ from chexprov.evaluate.estimate import estimate
 from chexprov.evaluate.evaluation import list_thresholds, wanted_metrics
 from chexprov.evaluate.faults import list_faults
 from chexprov.evaluate.localisation import localise, trace_froc
+from chexprov.evaluate.private_images import find_private_images
 from chexprov.evaluate.reference import make_reference
 from chexprov.evaluate.sources import list_sources, names_in_images
+from chexprov.evaluate.withholding import count_located, count_scored, withhold_cells, withhold_flow
 from chexprov.read.labels import read_labels
 from chexprov.read.reads import read_reads
 from chexprov.read.scores import read_scores
@@ -28,12 +30,17 @@ STEPS = (
     Step.of(read_thresholds, "threshold_rows"),
     Step.of(names_in_images, "in_images"),
     Step.of(list_sources, "sources"),
-    Step.of(align, "images", "eligible", "flow", "score_sets", "mismatches"),
+    Step.of(align, "images", "eligible", "whole_flow", "score_sets", "mismatches"),
     Step.of(list_faults, "image_faults"),
     Step.of(list_thresholds, "thresholds"),
     Step.of(wanted_metrics, "computable"),
     Step.of(localise, "localisations"),
-    Step.of(estimate, "computed", "evaluations"),
+    Step.of(estimate, "measured", "evaluations"),
+    Step.of(find_private_images, "private"),
+    Step.of(count_scored, "scored_images", "counted"),
+    Step.of(count_located, "cell_images"),
+    Step.of(withhold_cells, "computed"),
+    Step.of(withhold_flow, "flow", "published"),
     Step.of(trace_curves, "roc", "reliability"),
     Step.of(trace_froc, "froc"),
     Step.of(Bootstrap, "bootstrap"),

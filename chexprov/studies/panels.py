@@ -1,19 +1,17 @@
 """The reads of each cohort and finding, on the images that the cohort keeps."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from chexprov.config.project import Settings
 from chexprov.errors import without_notices
 from chexprov.evaluate.cohort import Mask, patients_of
 from chexprov.evaluate.reference import Ballot
-from chexprov.evaluate.withholding import withheld_overall
 from chexprov.names import Names
 from chexprov.read.labels import Labelled
-from chexprov.stats.votes import RULES, Votes
+from chexprov.stats.votes import Votes
 
 
 @dataclass(frozen=True)
@@ -39,28 +37,15 @@ class Reading:
             self.ballot.panels[number]: self.votes.where(self.votes.panel == number) for number in numbers
         }
 
-    def counts_few(self, fewest: int) -> bool:
-        """Whether any rule, panel or round gives 1 to `fewest` − 1 positives or negatives."""
-        panels = self.by_panel().values()
-        labels = [
-            self.ballot.labels(votes, rule)
-            for votes in (self.votes, self.reference, *panels)
-            for rule in RULES
-        ]
-        labels += [self.ballot.labels(v.latest(n), "adjudicated") for v in panels for n in np.unique(v.round)]
-        return any(0 < (some == label).sum() < fewest for some in labels for label in (0, 1))
-
 
 def list_readings(
     ballots: dict[str, Ballot],
     labelled: Labelled,
     eligible: dict[str, Mask],
-    computed: pl.DataFrame,
     names: Names,
-    project: Settings,
 ) -> list[list[Reading]]:
     """By cohort. Agreement is on all of a cohort's images, whether or not a model has scores for them."""
-    hidden, found = {keys[1:] for keys in withheld_overall(computed)}, []
+    found = []
     for cohort, ballot in ballots.items():
         name, kept, readings = names["cohort"](cohort), eligible[cohort], []
         with without_notices():
@@ -69,12 +54,6 @@ def list_readings(
             every, reference = (
                 some.where(kept[some.image]) for some in (votes, ballot.of_reference(finding))
             )
-            reading = Reading(name, names["finding"](finding), ballot, every, reference, *patients)
-            if project.cohort(cohort).access == "private":
-                few = (name, reading.finding) in hidden or reading.counts_few(
-                    project.evaluation.withhold_below
-                )
-                reading = replace(reading, withheld=few)
-            readings.append(reading)
+            readings.append(Reading(name, names["finding"](finding), ballot, every, reference, *patients))
         found += [readings] if readings else []
     return found

@@ -10,6 +10,7 @@ from chexprov.studies.panels import list_readings
 from chexprov.studies.recovery import recover
 from chexprov.studies.transport import carry, distribute, study_metrics
 from chexprov.studies.usability import score_usability
+from chexprov.studies.withholding import withhold_concordance, withhold_distributions, withhold_readings
 
 STEPS = (
     Step.of(freeze, "transports"),
@@ -17,13 +18,16 @@ STEPS = (
     Step.of(find_overlaps, "overlaps"),
     Step.of(study_metrics, "transport_metrics"),
     Step.of(carry, "transport"),
-    Step.of(distribute, "distributions"),
+    Step.of(distribute, "whole_distributions"),
+    Step.of(withhold_distributions, "distributions"),
     Step.of(recover, "recovery", "recalibration"),
-    Step.of(list_readings, "readings"),
+    Step.of(list_readings, "whole_readings"),
+    Step.of(withhold_readings, "readings"),
     Step.of(measure_agreement, "agreement"),
     Step.of(follow_adjudication, "adjudication"),
     Step.of(rank_by_reference, "by_reference"),
     Step.of(plan_concordance, "concordances"),
-    Step.of(count_concordance, "concordance"),
+    Step.of(count_concordance, "whole_concordance"),
+    Step.of(withhold_concordance, "concordance"),
     Step.of(score_usability, "usability"),
 )

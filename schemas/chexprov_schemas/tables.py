@@ -61,7 +61,7 @@ class Reported(Table):
     evaluation: pl.UInt32 = always("The same for the values of one model on one set of images")
     is_mean: bool = always("Whether it is a mean over findings, and so a claim")
     leaderboard: bool = always("Whether it is from a CheXboard leaderboard")
-    fault: str = maybe("`missing-value`, `bad-type` or `value-out-of-range`")
+    fault: str = maybe("`missing-value`, `bad-type` or `value-out-of-range`; or `withheld`")
     fault_column: str = maybe("The column at fault")
     fault_text: str = maybe("What that column holds")
     file: str = always("The input file, from the project's folder")
@@ -314,8 +314,8 @@ class Flow(Table):
 
     cohort: str = always("The cohort")
     step: str = always("`labelled`, each `include` condition, `exclude`, then `scored`: by any model")
-    n_images: int = always("The images that are left after it")
-    n_excluded: int = always("The images that it left out")
+    n_images: int = maybe("The images that are left after it; null where that is withheld")
+    n_excluded: int = maybe("The images that it left out; null where that is withheld")
 
 
 class Sources(Table):
