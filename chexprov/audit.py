@@ -68,16 +68,19 @@ def diff(
     new: "Location | pl.DataFrame | Project",
     *,
     plugins: Iterable[object] = (),
+    root: Location | None = None,
 ) -> "Difference":
     """Which cells, ranks and claims moved, and which input, setting or plugin moved them.
 
-    It runs whether or not the data has errors.
+    It runs whether or not the data has errors. `root` is as for `load`.
     """
     from chexprov.api import Project, load
     from chexprov.changes.moves import Side, difference
 
     hooks = list(plugins)
-    projects = (side if isinstance(side, Project) else load(side, plugins=hooks) for side in (old, new))
+    projects = (
+        side if isinstance(side, Project) else load(side, plugins=hooks, root=root) for side in (old, new)
+    )
     return difference(*(Side(project.origins, project.table) for project in projects))
 
 
@@ -88,12 +91,14 @@ def verify(
     recompute: bool = False,
     key: Location | None = None,
     plugins: Iterable[object] = (),
+    root: Location | None = None,
 ) -> Verification:
     """Whether a build's files are as its manifest says.
 
     With `key`, also whether that public key signed the manifest. With `project`, whether the inputs and
     the source signature are still the same. `recompute` makes the numbers again: from the project if it
-    is given, and otherwise the pooled ones from the stored cells.
+    is given, and otherwise the pooled ones from the stored cells. Where a newer method gives an older
+    build's numbers otherwise, the check says so and holds. `root` is as for `load`.
     """
     signer = None if key is None else public_key(_read(key), str(key))
     reasons = {
@@ -117,7 +122,7 @@ def verify(
         if project is not None or recompute:
             from chexprov.again import checks_again
 
-            for name, problems, notes in checks_again(stored, project, recompute, plugins):
+            for name, problems, notes in checks_again(stored, project, recompute, plugins, root):
                 checks.append(
                     Check(name, "not checked", notes)
                     if problems is None

@@ -8,9 +8,12 @@ from typing import Any
 
 import polars as pl
 
-from chexprov.config.project import SOURCES, Settings
+from chexprov.changes.settings import Hidden, comparable_settings
+from chexprov.config.project import SOURCES
 from chexprov.names import key
-from chexprov.store.manifest import Origins, Plugin
+from chexprov.privacy.texts import HIDDEN
+from chexprov.provenance.comparison import comparable_inputs
+from chexprov.store.manifest import InputFile, Origins, Plugin
 from chexprov.tabulate.merge import FROM_SCORES
 from chexprov_schemas import RESULTS
 
@@ -45,22 +48,18 @@ class Cause:
 
 
 def declared_causes(old: Origins, new: Origins) -> list[Cause]:
-    return [
-        *_inputs(old, new),
-        *_settings(_with_defaults(old), _with_defaults(new)),
-        *_plugin_versions(old, new),
-    ]
-
-
-def _with_defaults(origins: Origins) -> Origins:
-    """A setting that a build's version did not have yet is at its default."""
-    return origins.model_copy(
-        update={"settings": Settings.model_construct().model_dump(mode="json") | origins.settings}
+    old, new = (
+        side.model_copy(update={"settings": comparable_settings(side), "inputs": comparable_inputs(side)})
+        for side in (old, new)
     )
+    return [*_inputs(old, new), *_settings(old, new), *_plugin_versions(old, new)]
 
 
 def silent_causes(old: Origins, new: Origins) -> list[Cause]:
-    """What may explain a move that nothing else does: code that changed under the same version."""
+    """List what may explain a move that nothing else does: newer methods, or code that changed unsaid."""
+    if old.format_version != new.format_version:
+        change = f"the methods of format version {old.format_version} → {new.format_version}"
+        return [*_plugin_sources(old, new), Cause("library", "chexprov", change, pl.lit(True))]
     libraries = [
         Cause("library", name, f"{old.libraries.get(name)} → {version}", pl.lit(True))
         for name, version in new.libraries.items()
@@ -83,12 +82,19 @@ def _inputs(old: Origins, new: Origins) -> Iterator[Cause]:
 
     for path in sorted(then.keys() | now.keys()):
         if path in then and path in now:
-            if then[path].content != now[path].content and all(map(ne, hashes(old, path), hashes(new, path))):
+            if _says_otherwise(then[path], now[path]) and all(map(ne, hashes(old, path), hashes(new, path))):
                 yield Cause("input", path, "changed", _behind({path}))
             continue
         own, others = (then[path], now) if path in then else (now[path], then)
-        if not any((other.content, other.roles) == (own.content, own.roles) for other in others.values()):
+        if not any(other.roles == own.roles and not _says_otherwise(own, other) for other in others.values()):
             yield Cause("input", path, "removed" if path in then else "added", _behind({path}))
+
+
+def _says_otherwise(first: InputFile, second: InputFile) -> bool:
+    if first.sha256_lf == second.sha256_lf and first.content == second.content:
+        return False
+    yields = {first.yields, second.yields} - {None}  # format version 1 has none
+    return first.content != second.content or len(yields) > 1
 
 
 def _paired(old: list[Block], new: list[Block]) -> tuple[dict[Any, Block], dict[Any, Block]]:
@@ -129,9 +135,8 @@ def _settings(old: Origins, new: Origins) -> Iterator[Cause]:
         head, *rest = path
         if head == "rule_files" or (head in SOURCES and rest[1:] in (["path"], ["key"], [])):
             continue  # those show as inputs and plugins
-        told = " → ".join(
-            "unset" if side is None else dumps(side, ensure_ascii=False) for side in (before, after)
-        )
+        told = " → ".join(map(_told, (before, after)))
+        told = "changed; its text is hidden" if told == f"{HIDDEN} → {HIDDEN}" else told
         told = told if not isinstance(before or after, dict) else "added" if before is None else "removed"
         name, claim = (
             ".".join(str(abs(n) if isinstance(n, int) else n) for n in path),
@@ -140,10 +145,17 @@ def _settings(old: Origins, new: Origins) -> Iterator[Cause]:
         yield Cause("setting", name, told, _scope(head, rest, old, new), claim=claim)
 
 
+def _told(setting: Any) -> str:
+    if setting is None:
+        return "unset"
+    return HIDDEN if isinstance(setting, Hidden) else dumps(setting, ensure_ascii=False, default=_told)
+
+
 def _scope(head: str, rest: list[Any], old: Origins, new: Origins) -> pl.Expr:
     if head in SOURCES:
         was = _paired(old.settings[head], new.settings[head])[0][rest[0]]
-        roles = (old, f"{head}.{old.settings[head].index(was)}"), (new, f"{head}.{rest[0] - 1}")
+        number = next(number for number, block in enumerate(old.settings[head]) if block is was)
+        roles = (old, f"{head}.{number}"), (new, f"{head}.{rest[0] - 1}")
         return _behind({found.path for side, role in roles for found in side.inputs if role in found.roles})
     if head == "evaluation":
         return _BY_EVALUATION.get(rest[0], _NO_CELL)
@@ -160,8 +172,10 @@ def _scope(head: str, rest: list[Any], old: Origins, new: Origins) -> pl.Expr:
 
 def _plugin_pairs(old: Origins, new: Origins) -> Iterator[tuple[str, str, Plugin | None, Plugin | None]]:
     then, now = ({(p.kind, p.name): p for p in side.plugins} for side in (old, new))
-    for kind, name in {**then, **now}:
-        yield kind, name, then.get((kind, name)), now.get((kind, name))
+    for (kind, name), plugin in {**then, **now}.items():
+        # Between format versions, the built-in ones are among the methods, which are one cause.
+        if plugin.package != "chexprov" or old.format_version == new.format_version:
+            yield kind, name, then.get((kind, name)), now.get((kind, name))
 
 
 def _plugin_cause(kind: str, name: str, change: str) -> Cause:

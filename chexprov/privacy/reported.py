@@ -39,9 +39,8 @@ def withhold_reported(
         pl.col("fault").is_null(),
         ~named["contributed"].fill_null(False),
     )
-    withheld = pl.col("row").is_in(
-        _rows_to_withhold(rows, counted, project.evaluation.withhold_below).implode()
-    )
+    chosen = _rows_to_withhold(rows, counted, project.evaluation.withhold_below)
+    withheld = pl.col("row").is_in(chosen.implode())
     emptied = [name for name, dtype in parsed.schema.items() if name not in _KEPT and dtype != pl.Boolean]
     return parsed.with_columns(pl.when(~withheld).then(pl.col(emptied)).name.keep()).with_columns(
         pl.when(withheld).then(pl.lit(WITHHELD)).otherwise(name).alias(name) for name in ("text", "fault")

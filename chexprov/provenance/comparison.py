@@ -1,43 +1,48 @@
-"""The checks of `verify`. Each gives what is wrong, and nothing if all holds."""
+"""Compares a build's inputs and signature with those of a project."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
-import polars as pl
-
-from chexprov.errors import counted, listing
-from chexprov.read.files import Files
-from chexprov.store.build import Build
-from chexprov.store.manifest import Origins
-from chexprov_schemas import RESULTS
+from chexprov.errors import listing
+from chexprov.provenance.keyed import with_keyed_patterns
+from chexprov.read.files import Files, Input
+from chexprov.store.manifest import InputFile, Origins
 
 TOLERANCE = 1e-9
-NUMBERS = {
-    "cells": ["id"],
-    "pooled": ["id", "method"],
-    "comparisons": ["id"],
-    "claims": ["name", "text"],
-    "coverage": ["cohort", "finding", "stratum"],
-    **{
-        name: ["model", "cohort", "finding", x]
-        for name, x in (("roc", "fpr"), ("reliability", "low"), ("froc", "nlf"))
-    },
-    **{name: ["id"] for name in RESULTS},
-}
-"""The tables that hold a build's numbers, with their keys."""
-_PLACES = ("file", "line", "row")
 
 
-def changed_inputs(build: Build, files: Files) -> tuple[list[str], list[str]]:
-    """The inputs that differ, and apart from them those in which only line endings do."""
-    built = build.manifest.predicate.inputs
-    for path in {found.path for found in built} - {found.path for found in files.inputs.values()}:
-        if files.exists(path):
-            files.read(path)
+def comparable_inputs(origins: Origins) -> list[InputFile]:
+    """Return the inputs with their hashes as today's format records them."""
+    if origins.format_version > 1:
+        return origins.inputs
+    by_path = {found.path: found for found in origins.inputs}
+    has_private = any(cohort["access"] == "private" for cohort in origins.settings["cohorts"].values())
+    plain = (Input(found.path, found.sha256, found.sha256_lf) for found in origins.inputs)
+    keyed = with_keyed_patterns(plain, as_one=has_private)
+    return [by_path[found.path].model_copy(update=vars(found)) for found in keyed]
+
+
+def changed_inputs(built: Origins, files: Files, origins: Origins | None) -> tuple[list[str], list[str]]:
+    """List the inputs that differ, and apart from them those in which only line endings do.
+
+    Args:
+        origins: Those of the project, unless it cannot be read.
+    """
+    recorded = comparable_inputs(built)
+    current = origins.inputs if origins else []
     problems, notes = [], []
-    for path in sorted({found.path for found in built} | {found.path for found in files.inputs.values()}):
-        then, now = (
-            [found for found in some if found.path == path] for some in (built, files.inputs.values())
-        )
+    for path in sorted({found.path for found in (*recorded, *current)}):
+        then = [found for found in recorded if found.path == path]
+        now: Sequence[InputFile | Input] = [found for found in current if found.path == path]
+        key_now = next((found.key_id for found in current if found.path == path), None)
+        if then and then[0].key_id and then[0].key_id != key_now:
+            if origins and not key_now:  # it has no hidden setting any more
+                problems.append(f"{path} has changed")
+            else:
+                notes.append(f"{path} cannot be compared, since its hash is keyed with the data")
+            continue
+        if then and (not now or then[0].key_id != key_now) and files.exists(path):
+            files.read(path)
+            now = [files.inputs[files.name(path)]]
         if not (then and now):
             problems.append(f"{path} is {'missing' if then else 'new'}")
         elif sorted(found.sha256 for found in then) == sorted(found.sha256 for found in now):
@@ -62,23 +67,3 @@ def changed_signature(built: Origins, origins: Origins) -> Iterator[str]:
             if causes
             else "the inputs' content or the settings differ; build again"
         )
-
-
-def changed_numbers(build: Build, tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
-    for name in tables:
-        keys = NUMBERS[name]
-        then, now = (
-            frame.drop(_PLACES, strict=False).sort(keys) for frame in (build.table(name), tables[name])
-        )
-        if "method" in keys:  # a pooling that was installed since adds rows, and changes none
-            now = now.join(then, on="method", how="semi", maintain_order="left")
-        if not then.select(keys).equals(now.select(keys)):
-            yield f"{name} had {counted(then.height, 'row')}, and now has {now.height:,} with other keys"
-            continue
-        differs = pl.repeat(False, then.height, eager=True)
-        for old, new in zip(then, now.select(then.columns), strict=True):
-            close = ((old - new).abs() <= TOLERANCE).fill_null(False) if old.dtype.is_float() else False
-            differs |= ~(old.eq_missing(new) | close)
-        if differs.any():
-            moved = then[keys[0]].filter(differs)
-            yield f"{name} differs in {counted(len(moved), 'row')}: {listing(moved, 3)}"

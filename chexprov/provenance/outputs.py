@@ -10,7 +10,8 @@ import polars as pl
 from chexprov.draw.figure import to_pdf
 from chexprov.draw.steps import STEPS as DRAWING
 from chexprov.page.document import write_page
-from chexprov.provenance.numbers import number_files
+from chexprov.privacy.messages import without_private_counts
+from chexprov.provenance.numbers import number_files, require_citable
 from chexprov.read.files import Files
 from chexprov.runner import Runner, Step
 from chexprov.store import manifest
@@ -21,24 +22,35 @@ from chexprov_schemas import TABLES, validate
 
 def make_outputs(tables: Runner, origins: manifest.Origins) -> dict[str, bytes]:
     """Each file's bytes, by its path in the build."""
+    named = [claim.name for claim in tables["project"].claims]
+    require_citable(named, tables["origin"])
     signature = origins.signature
     outputs, written = {}, {name: [table_file(name)] for name in TABLES}
     shown: dict[str, list[str]] = {}
+    stored = {name: tables[name] for name in TABLES}
+    protected = list(tables["private"].numbers) if tables["project"].has_images else []
+    at_the_site = stored["violations"]
+    stored["violations"] = without_private_counts(
+        at_the_site, tables["registry"].rules, stored["sources"], protected
+    )
     for name, schema in TABLES.items():
-        validate(schema, tables[name])
+        validate(schema, stored[name])
         buffer = io.BytesIO()
-        tables[name].write_parquet(buffer, metadata={"chexprov.signature": signature})
+        stored[name].write_parquet(buffer, metadata={"chexprov.signature": signature})
         outputs[table_file(name)] = buffer.getvalue()
-    tables.extend([*DRAWING, Step.of(write_page, "page")], origins=origins)
-    for name, figure in tables["figures"].items():
-        svg = tables["drawings"][name]
+    tables.extend([*DRAWING, Step.of(write_page, "page")], origins=origins, violations=stored["violations"])
+    try:
+        figures, drawings, page = (tables[name] for name in ("figures", "drawings", "page"))
+    finally:
+        tables.extend([], violations=at_the_site)
+    for name, figure in figures.items():
+        svg = drawings[name]
         drawn = {f"figures/{name}.svg": svg.encode(), f"figures/{name}.pdf": to_pdf(svg, signature)}
         outputs |= drawn
         shown |= {path: list(figure.shows) for path in drawn}
-    outputs[PAGE] = tables["page"].encode()
+    outputs[PAGE] = page.encode()
     written |= {"drawings": list(shown), "page": [PAGE]}
 
-    named = [claim.name for claim in tables["project"].claims]
     claims = tables["claims"].filter(pl.col("name").is_in(named)).drop_nulls("text")
     numbers = number_files(dict(claims.select("name", "text").rows()), signature)
     outputs |= numbers
@@ -47,7 +59,6 @@ def make_outputs(tables: Runner, origins: manifest.Origins) -> dict[str, bytes]:
     files: Files = tables["files"]
     predicate = manifest.Predicate(
         **dict(origins),
-        format_version=1,
         withheld=tables["cells"].filter(reason=WITHHELD).height,
         git_revision=_git_revision(files.root),
         steps=_steps(tables, files, written),

@@ -2,18 +2,19 @@
 
 import platform
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
+from chexprov.config.project import Settings
 from chexprov.errors import without_notices
 from chexprov.extend.registry import Package, Registry
+from chexprov.provenance.keyed import Secret, with_keyed_patterns
 from chexprov.provenance.settings import recorded
 from chexprov.provenance.signature import content_hash, source_signature
-from chexprov.read.files import Files
+from chexprov.read.files import Content, Files
 from chexprov.runner import Runner
 from chexprov.store import manifest
 
@@ -32,10 +33,15 @@ LIBRARIES += ["polars", "pydantic", "scipy", "vl-convert-python"]
 
 
 def record_of(tables: Runner, earlier: Sequence[manifest.Plugin] = ()) -> manifest.Origins:
-    """With an `earlier` build's plugins, the built-in rules that it did not have yet are left out."""
+    """Record a project's inputs, settings and plugins, and sign them.
+
+    Args:
+        earlier: An earlier build's plugins. The built-in rules that it did not have yet are left out.
+    """
     for name in ("claims", "thresholds", "coverage"):  # which between them read every input
         tables[name]
     files: Files = tables["files"]
+    project: Settings = tables["project"]
     known = {(plugin.kind, plugin.name) for plugin in earlier}
     plugins = [
         plugin
@@ -44,31 +50,84 @@ def record_of(tables: Runner, earlier: Sequence[manifest.Plugin] = ()) -> manife
         or (plugin.kind, plugin.name) in known
         or (plugin.kind, plugin.package) != ("rule", "chexprov")
     ]
-    with without_notices(), ThreadPoolExecutor(2) as threads:  # more would hold more files in memory
-        contents = list(threads.map(lambda file: (*file[:2], content_hash(file[2]())), files.contents))
-    by_path = defaultdict[str, list[tuple[str, str]]](list)
-    for role, path, digest in contents:
-        by_path[path].append((role, digest))
-    inputs = [
-        manifest.InputFile(
-            **vars(found),
-            roles=sorted({role for role, _ in by_path[found.path]}),
-            content=content_hash("".join(sorted({d for _, d in by_path[found.path]})) or found.sha256_lf),
-            upstream=tables["upstream"].stamps.get(found.path),
-        )
-        for found in sorted(files.inputs.values(), key=astuple)
-    ]
-    versions = ((plugin.kind, plugin.name, plugin.version) for plugin in plugins)
+    contents = _hashed(files.contents)
+    yields = _hashed(files.yields)
+    settings, hidden = recorded(project, files, tables["cohorts"], _digests_by("role", contents))
+
+    inputs = _inputs(files, project, contents, yields, tables["upstream"].stamps)
+    project_file = tables["origin"].name if tables["origin"].text else None
+    if hidden:  # the rest of the project file is published, so its plain hash would confirm a guess
+        secret = Secret(found.digest for found in contents)
+        inputs = [_keyed(found, secret) if found.path == project_file else found for found in inputs]
+
+    quoted = tables["claims"].drop_nulls("document")
     return manifest.Origins(
+        format_version=manifest.FORMAT_VERSION,
         signature=source_signature(
-            ((role, digest) for role, _, digest in contents), tables["project"], versions
+            _digests_by("role", [*contents, *yields]),
+            project,
+            tables["catalog"],
+            quoted.select("name", "holds").rows(),
+            [(plugin.kind, plugin.name, plugin.version) for plugin in plugins],
         ),
-        project_file=tables["origin"].name if tables["origin"].text else None,
+        project_file=project_file,
         inputs=inputs,
-        settings=recorded(tables["project"], files),
+        settings=settings,
+        hidden=hidden,
         plugins=plugins,
         libraries={"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     )
+
+
+class _Hashed(NamedTuple):
+    """A digest of what a source read from a file. No build has it, so it can serve as a key."""
+
+    role: str
+    path: str
+    digest: str
+
+
+def _hashed(contents: Sequence[tuple[str, str, Callable[[], Content]]]) -> list[_Hashed]:
+    with without_notices(), ThreadPoolExecutor(2) as threads:  # more would hold more files in memory
+        digests = list(threads.map(lambda content: content_hash(content[2]()), contents))
+    return [_Hashed(role, path, digest) for (role, path, _), digest in zip(contents, digests, strict=True)]
+
+
+def _digests_by(field: Literal["role", "path"], hashed: Iterable[_Hashed]) -> dict[str, list[str]]:
+    grouped = defaultdict[str, list[str]](list)
+    for found in hashed:
+        grouped[getattr(found, field)].append(found.digest)
+    return dict(grouped)
+
+
+def _inputs(
+    files: Files, project: Settings, contents: list[_Hashed], yields: list[_Hashed], stamps: Mapping[str, Any]
+) -> list[manifest.InputFile]:
+    def one_digest_for_each_path(hashed: list[_Hashed]) -> dict[str, str]:
+        by_path = _digests_by("path", hashed)
+        return {path: content_hash("".join(sorted(set(digests)))) for path, digests in by_path.items()}
+
+    content_of = one_digest_for_each_path(contents)
+    yield_of = one_digest_for_each_path(yields)
+    roles = defaultdict[str, set[str]](set)
+    for role, path, _ in contents:
+        roles[path].add(role)
+    has_private = any(cohort.access == "private" for cohort in project.cohorts.values())
+    return [
+        manifest.InputFile(
+            **vars(found),
+            roles=sorted(roles[found.path]),
+            content=content_of.get(found.path) or content_hash(found.sha256_lf),
+            yields=yield_of.get(found.path),
+            upstream=stamps.get(found.path),
+        )
+        for found in with_keyed_patterns(files.inputs.values(), as_one=has_private)
+    ]
+
+
+def _keyed(found: manifest.InputFile, secret: Secret) -> manifest.InputFile:
+    digests = {name: secret.digest(getattr(found, name)) for name in ("sha256", "sha256_lf", "content")}
+    return found.model_copy(update=digests | {"key_id": secret.id})
 
 
 def _plugins_used(tables: Runner) -> list[manifest.Plugin]:

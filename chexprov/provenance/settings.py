@@ -1,21 +1,26 @@
 """A project's settings as a build records them."""
 
-import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import polars as pl
+
 from chexprov.config.project import SOURCES, Settings
-from chexprov.config.source import IDS, PLACEHOLDER
-from chexprov.provenance.signature import content_hash
+from chexprov.names import key
+from chexprov.privacy.texts import HIDDEN, Location, split_settings
+from chexprov.provenance.keyed import Secret
 from chexprov.read.files import Files
+from chexprov.store.manifest import HiddenSetting
 
-_IDS = re.compile("|".join([*IDS, "subject", "study", "accession", "path", "file"]), re.IGNORECASE)
 
+def recorded(
+    project: Settings, files: Files, cohorts: pl.DataFrame, digests: Mapping[str, Sequence[str]]
+) -> tuple[dict[str, Any], list[HiddenSetting]]:
+    """Return every setting that may leave the site, and a keyed digest of each other.
 
-def recorded(project: Settings, files: Files) -> dict[str, Any]:
-    """Every setting, with no path that belongs to one machine and no text that may name a patient.
-
-    An expression about ids, such as `image <> 'corrupt.png'`, is recorded as its hash, and
-    `readers` as a count.
+    Args:
+        cohorts: The table, which lacks each `size` that is withheld.
+        digests: The unpublished digests of the tables that each source reads, by a role such as `labels.0`.
     """
     settings = project.model_dump(mode="json")
     settings["rule_files"] = [files.name(path) for path in project.rule_files]
@@ -23,28 +28,30 @@ def recorded(project: Settings, files: Files) -> dict[str, Any]:
         for block in settings[blocks]:
             block[name] = block[name] and files.name(block[name])
 
-    sources = [
-        source for kind in SOURCES if kind not in ("results", "thresholds") for source in settings[kind]
-    ]
-    headers = [
-        header for source in sources for ours, header in source["columns"].items() if _IDS.search(ours)
-    ]
-    about_ids = re.compile("|".join([_IDS.pattern, *map(re.escape, filter(None, headers))]), re.IGNORECASE)
+    settings, hidden = split_settings(settings)
+    without_size = set(map(key, cohorts.filter(pl.col("size").is_null())["name"]))
+    for name, cohort in settings["cohorts"].items():
+        if cohort["size"] is not None and key(name) in without_size:
+            hidden["cohorts", name, "size"] = cohort["size"]
+            cohort["size"] = HIDDEN
 
-    def hidden(name: str, text: str) -> str:
-        return f"sha256:{content_hash(text)}" if _IDS.search(name) or about_ids.search(text) else text
+    secrets = {location: _secret_for(location, digests) for location in hidden}
+    return settings, [
+        HiddenSetting(
+            location=list(location),
+            key_id=secret.id,
+            digest=secret.digest(hidden[location]),
+            value=hidden[location],
+        )
+        for location, secret in secrets.items()
+    ]
 
-    for source in sources:
-        source["where"] = source["where"] and hidden("", source["where"])
-        for option in ("derive", "set"):
-            source[option] = {name: hidden(name, text) for name, text in source[option].items()}
-        if any(map(_IDS.search, PLACEHOLDER.findall(source["wide"] or ""))):  # then headers are ids
-            for option in ("header", "ignore"):
-                source[option] = source[option] and [hidden("image", text) for text in source[option]]
-        if source["set"].keys() & IDS:  # then its sheet is likely named after the id
-            source["sheet"] = source["sheet"] and hidden("image", str(source["sheet"]))
-    for cohort in settings["cohorts"].values():
-        if (reference := cohort["reference"]) and reference["readers"]:
-            reference["readers"] = len(reference["readers"])
-        cohort["include"] = {name: hidden("", text) for name, text in cohort["include"].items()}
-    return settings
+
+def _secret_for(location: Location, digests: Mapping[str, Sequence[str]]) -> Secret:
+    """Key a setting with the reference and its own source's files.
+
+    `diff` can compare it as long as those stay, so a new model's scores do not hide a changed condition.
+    """
+    own = f"{location[0]}.{location[1]}"
+    roles = [role for role in digests if role == own or role.startswith(("labels.", "reads.", "lesions."))]
+    return Secret(digest for role in roles or digests for digest in digests[role])

@@ -1,15 +1,18 @@
-"""The source signature: one hash of the inputs' content, the settings and the plugins' versions."""
+"""The source signature: one hash of what the sources yield, the settings and the methods' versions."""
 
 import hashlib
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 import polars as pl
 
 from chexprov import database
+from chexprov.config.catalog import Catalog
 from chexprov.config.project import SOURCES, Settings
 from chexprov.read.files import Content
+from chexprov.store.manifest import FORMAT_VERSION
 
 # Where a file lies and how its bytes are laid out is no part of what it says.
 _NOT_SIGNED: Any = {
@@ -17,6 +20,7 @@ _NOT_SIGNED: Any = {
     "claims": {"__all__": {"document"}},
     "rule_files": True,
 }
+_BLOCKS = (*SOURCES, "waivers", "claims", "comparisons", "transport", "concordance")
 _AT_A_TIME = 50_000
 _SUM_OF_DIGESTS = """
 SELECT sum((digest & 18446744073709551615)::UBIGINT)::TEXT, sum((digest >> 64)::UBIGINT)::TEXT
@@ -77,15 +81,49 @@ def _order(columns: list[pl.Series]) -> pl.Series:
 
 
 def source_signature(
-    contents: Iterable[tuple[str, str]], project: Settings, plugins: Iterable[tuple[str, ...]]
+    digests: Mapping[str, Sequence[str]],
+    project: Settings,
+    catalog: Catalog,
+    quotes: Iterable[tuple[Any, ...]],
+    plugins: Iterable[tuple[str, ...]],
 ) -> str:
-    """`contents` has each input's role and content hash.
+    """Hash all that the outputs depend on, whatever the order of the project file's blocks.
 
-    A setting at its default is left out, so that a new setting changes no old signature.
+    A setting at its default is left out, so that a new setting changes no old signature. No build publishes
+    `digests`, so a guess at a hidden setting cannot be tested against the signature.
+
+    Args:
+        digests: Those of each file's content and of what it yields, by a role such as `labels.0`.
+        catalog: The project's, with what its inputs add. Where two inputs disagree, their order decides.
+        quotes: Each claim that a document quotes, and whether it holds.
+        plugins: The kind, name and version of each.
     """
+    settings = project.model_dump(mode="json", exclude=_NOT_SIGNED, exclude_defaults=True)
+    others = []
+    for role, own in digests.items():
+        kind, number = re.sub(r"\.\d+$", "", role), role.rpartition(".")[2]
+        if kind in SOURCES:
+            settings[kind][int(number)]["#files"] = sorted(own)
+        else:
+            others += [(kind, digest) for digest in own]
+    for kind in settings.keys() & _BLOCKS:
+        settings[kind].sort(key=lambda block: json.dumps(block, sort_keys=True))
     signed = {
-        "inputs": sorted(contents),
-        "settings": project.model_dump(mode="json", exclude=_NOT_SIGNED, exclude_defaults=True),
+        "methods": FORMAT_VERSION,
+        "settings": settings,
+        "steps of flow": {name: list(cohort.include) for name, cohort in project.cohorts.items()},
+        "catalog": _unordered(
+            catalog.model_dump(mode="json", include={*Catalog.model_fields}, exclude_defaults=True)
+        ),
+        "other inputs": sorted(others),
+        "quotes": sorted(quotes, key=str),
         "plugins": sorted(plugins),
     }
     return content_hash(json.dumps(signed, sort_keys=True))
+
+
+def _unordered(value: Any) -> Any:
+    """Sort every list of names within a value."""
+    if isinstance(value, dict):
+        return {name: _unordered(inner) for name, inner in value.items()}
+    return sorted(value) if isinstance(value, list) else value

@@ -24,7 +24,7 @@ CARRIED = {
 
 
 def read_site(folder: str, request: Request, files: Files) -> Table:
-    build = Build(files.root / folder)
+    build = Build(files.root / folder, before_reading=lambda name: files.require_inside(f"{folder}/{name}"))
     if changes := list(build.changes()):
         raise request.error(
             f"this build fails verification: {listing(changes, 3)}; ask its site for it again"

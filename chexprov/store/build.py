@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,9 +26,23 @@ class Damaged(InputError):
 
 
 class Build:
-    def __init__(self, folder: Path, written: Mapping[str, bytes] | None = None) -> None:
-        """A build that was just `written` answers from those bytes, even if another replaces it."""
-        self.folder, self._written = folder, written
+    def __init__(
+        self,
+        folder: Path,
+        written: Mapping[str, bytes] | None = None,
+        *,
+        before_reading: Callable[[str], None] = lambda name: None,
+    ) -> None:
+        """Open the build in a folder.
+
+        Args:
+            written: The files of a build that was just written. It answers from those bytes, even if another
+                replaces it.
+            before_reading: Gets the name of each file that is about to be read, and may refuse it.
+        """
+        self.folder = folder
+        self._written = written
+        self._before_reading = before_reading
         name = str(folder / MANIFEST)
         try:
             self.manifest_bytes = self._bytes(MANIFEST)
@@ -45,6 +59,7 @@ class Build:
         self.digests = {subject.name: subject.digest.sha256 for subject in self.manifest.subject}
 
     def _bytes(self, name: str) -> bytes:
+        self._before_reading(name)
         return self._written[name] if self._written else (self.folder / name).read_bytes()
 
     def read(self, name: str) -> bytes:
@@ -69,8 +84,15 @@ class Build:
             name, pl.concat([pl.read_parquet(io.BytesIO(self.read(table_file(name)))), empty], how="diagonal")
         )
 
+    def columns(self, name: str) -> list[str]:
+        """List the columns that the build's version of a table has."""
+        import polars as pl
+
+        return list(pl.read_parquet_schema(io.BytesIO(self.read(table_file(name)))))
+
     def envelope(self) -> Envelope | None:
         """Its signatures, if it is signed. They must be of this very manifest."""
+        self._before_reading(ENVELOPE)
         path = self.folder / ENVELOPE
         if not path.exists():
             return None
@@ -128,7 +150,12 @@ def table_file(name: str) -> str:
     return f"tables/{name}.parquet"
 
 
+def is_litter(name: str) -> bool:
+    """Return whether a file is one that Finder or Explorer leaves in the folders that it shows."""
+    return name.lower() in (".ds_store", "thumbs.db", "desktop.ini") or name.startswith("._")
+
+
 def files_in(folder: Path) -> set[str]:
-    """Every file and link under a folder, by its POSIX path from there."""
+    """List every file and link under a folder but litter, by its POSIX path from there."""
     entries = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
-    return {path.relative_to(folder).as_posix() for path in entries}
+    return {path.relative_to(folder).as_posix() for path in entries if not is_litter(path.name)}

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -110,7 +111,7 @@ def public_key(data: bytes, name: str) -> "Ed25519PublicKey":
 
 
 def private_key(data: bytes, name: str, passphrase: str | None) -> "Ed25519PrivateKey":
-    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.exceptions import InvalidTag, UnsupportedAlgorithm
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import load_ssh_private_key
 
@@ -121,9 +122,15 @@ def private_key(data: bytes, name: str, passphrase: str | None) -> "Ed25519Priva
             raise NeedsPassphrase(name, "the key has a passphrase; set CHEXPROV_PASSPHRASE to it") from None
         try:
             key = load_ssh_private_key(data, passphrase.encode())
-        except ValueError:
+        except (ValueError, InvalidTag):
             raise InputError(name, "the passphrase is wrong") from None
-    except (ValueError, UnsupportedAlgorithm):
+    except UnsupportedAlgorithm as error:
+        if cipher := re.search(r"cipher: b?'?([\w@.-]+)", str(error)):
+            cause = f"the key is encrypted with the cipher {cipher[1]}, which chexprov cannot decrypt"
+            remedy = f"`ssh-keygen -p -Z aes256-ctr -f {name}` encrypts the same key with one that it can"
+            raise InputError(name, f"{cause}; {remedy}") from None
+        key = None
+    except ValueError:
         key = None
     if not isinstance(key, Ed25519PrivateKey):
         raise InputError(

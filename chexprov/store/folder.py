@@ -1,13 +1,14 @@
 """Puts a build in its folder, whole or not at all."""
 
 import ctypes
+import errno
 import json
 import os
 import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -20,11 +21,36 @@ _STALE_SECONDS = 3600
 _AT_FDCWD, _EXCHANGE = -100, 2
 
 
-def require_replaceable(folder: Path) -> None:
-    """Refuses a folder that holds anything but an earlier build."""
+def require_replaceable(folder: Path, sources: Iterable[Path] = ()) -> None:
+    """Refuse a folder that holds anything but an earlier build, or that is, holds or lies in a source."""
+    try:
+        folder.stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            cause = "is a symbolic link in a loop, or lies beyond one"
+            raise UsageError(f"{folder} {cause}; remove the link, or give --out a new folder") from None
+    target = folder.resolve()
+    for source in sources:
+        if relation := _relation(target, source.resolve()):
+            raise UsageError(
+                f"{folder} {relation}, which a build would change; give --out a folder apart from the inputs"
+            )
     if folder.exists():
-        with _in_turn(folder.resolve().parent):
+        with _in_turn(target.parent):
             _require_only_a_build(folder)
+
+
+def _relation(target: Path, source: Path) -> str | None:
+    """Say how a folder overlaps a source. `samefile` also sees through a file system that ignores case."""
+
+    def is_among(path: Path, others: Iterable[Path]) -> bool:
+        return path.exists() and any(other.exists() and path.samefile(other) for other in others)
+
+    if is_among(source, [target]):
+        return "is a source of this project"
+    if is_among(source, target.parents):
+        return "lies in a source of this project"
+    return "holds a source of this project" if is_among(target, source.parents) else None
 
 
 @contextmanager
@@ -78,6 +104,7 @@ def write_folder(folder: Path, outputs: Mapping[str, bytes]) -> None:
                     os.fsync(file.fileno())
             with _in_turn(target.parent):
                 _require_only_a_build(folder)
+                _keep_access(target, fresh)
                 _swap(fresh, target)
     except OSError as error:
         raise UsageError(
@@ -87,6 +114,16 @@ def write_folder(folder: Path, outputs: Mapping[str, bytes]) -> None:
         with suppress(OSError):
             if left.name.startswith(prefix) and time.time() - left.stat().st_mtime > _STALE_SECONDS:
                 shutil.rmtree(left)
+
+
+def _keep_access(target: Path, fresh: Path) -> None:
+    """Give the new folder the group, mode and access lists of the one that it replaces."""
+    if target.exists():
+        if sys.platform != "win32":
+            with suppress(OSError):  # only a member of the group may do this
+                os.chown(fresh, -1, target.stat().st_gid)
+        shutil.copystat(target, fresh)
+        os.utime(fresh)
 
 
 def _swap(fresh: Path, target: Path) -> None:

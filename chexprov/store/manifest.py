@@ -2,13 +2,16 @@
 
 import hashlib
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic.json_schema import SkipJsonSchema
 
 from chexprov.errors import counted, notice
 
 MANIFEST = "manifest.json"
+FORMAT_VERSION: Final = 2
+"""The version of a build's layout and of the methods behind its numbers. See `provenance/releases.py`."""
 
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Inside = Annotated[str, StringConstraints(pattern=r"^[\w-]+([./][\w-]+)*$")]
@@ -40,8 +43,23 @@ class InputFile(_Record):
     """The sources that read it, such as `scores.0` for the first `[[scores]]`."""
     content: Sha256
     """A hash of what it says, whatever the order of its rows and columns."""
+    yields: Sha256 | None = None
+    """A hash of what its sources make of that."""
+    key_id: str | None = None
+    """For a project file with hidden settings, the key of its three hashes, which are then HMACs."""
     upstream: dict[str, Any] | None = None
     """The provenance stamp that the file carries; for another site's build, its signature and signer."""
+
+
+class HiddenSetting(_Record):
+    """A setting that `settings` leaves out. Its digest is keyed with data that stays at the site."""
+
+    location: list[str | int]
+    key_id: str
+    """Two digests can be compared only if this is the same."""
+    digest: Sha256
+    value: SkipJsonSchema[Any] = Field(default=None, exclude=True, repr=False)
+    """The setting itself, while the project is at hand. It is never written."""
 
 
 class Plugin(_Record):
@@ -69,18 +87,19 @@ class StepRecord(_Record):
 class Origins(_Record):
     """What the numbers were made from."""
 
+    format_version: Literal[1, 2]
     signature: Sha256
-    """One hash of the inputs' content, the settings and the plugins' declared versions."""
+    """One hash of what the sources yield, the settings, `format_version` and the plugins' versions."""
     project_file: str | None
     """Which of the inputs it is. A bare table has none."""
     inputs: list[InputFile]
     settings: dict[str, Any]
+    hidden: list[HiddenSetting] = []
     plugins: list[Plugin]
     libraries: dict[str, str]
 
 
 class Predicate(Origins):
-    format_version: Literal[1]
     withheld: int
     """How many cells of private cohorts have no numbers."""
     git_revision: str | None

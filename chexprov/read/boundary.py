@@ -1,0 +1,71 @@
+"""Keeps a project's paths inside one folder.
+
+In CI, whoever opens a pull request writes the project file, and messages quote the files that it names.
+"""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from chexprov.config.project import SOURCES, Settings
+from chexprov.errors import InputError, UsageError
+
+
+class OutOfBounds(InputError):
+    """A project names a path that it may not read."""
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """The real path of the folder, and how a message names it."""
+
+    folder: Path
+    told: str
+
+    def objection(self, path: Path) -> str | None:
+        """Say why a path may not be read, or return None if it may. Links are followed."""
+        real = real_path(path)
+        remedy = "so it is not read; put the file itself inside, or give --root a folder that holds it"
+        if not real.is_relative_to(self.folder):
+            return f"leads outside {self.told}, {remedy}"
+        if any(part.lower().rstrip(". ") == ".git" for part in real.relative_to(self.folder).parts):
+            return "leads into .git, which holds credentials, so it is not read; name a file outside it"
+        return None
+
+
+def real_path(path: Path) -> Path:
+    """Follow every link. Unlike `Path.resolve`, this never raises, not even for links in a loop."""
+    try:
+        return Path(os.path.realpath(path))
+    except ValueError:  # a NUL in the name, which no file has
+        return path.absolute()
+
+
+def boundary_of(folder: Path, root: str | PathLike[str] | None) -> Boundary | None:
+    """Return the boundary of the project in a folder: `root` or, in CI, its git repository."""
+    if root is not None:
+        if not real_path(Path(root)).is_dir():
+            raise UsageError(f"--root {root} is not a folder; give the folder that holds the project's files")
+        return Boundary(real_path(Path(root)), f"--root {root}")
+    if os.environ.get("CI"):
+        real = real_path(folder)
+        for parent in (real, *real.parents):
+            if os.path.lexists(parent / ".git"):  # a file, in a worktree or a submodule
+                return Boundary(parent, "the git repository (CI is set)")
+    return None
+
+
+def named_paths(project: Settings) -> Iterator[tuple[str, tuple[str | int, ...]]]:
+    """List each path that a project names, with the location of its setting."""
+    for kind in SOURCES:
+        for number, source in enumerate(getattr(project, kind)):
+            yield source.path, (kind, number, "path")
+            if source.key:
+                yield source.key, (kind, number, "key")
+    for number, claim in enumerate(project.claims):
+        if claim.document:
+            yield claim.document, ("claims", number, "document")
+    for path in project.rule_files:
+        yield path, ("rule_files",)

@@ -1,0 +1,351 @@
+"""No id and no small count of a private cohort leaves its site."""
+
+import hashlib
+import json
+import re
+from itertools import combinations, permutations
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import chexprov
+from helpers import cli, edit, everything_in, of_files, project, scored, write
+
+ID = "100200300400"
+EVALUATION = '[evaluation]\nreplicates = 20\nmetrics = ["auroc", "sensitivity"]\n'
+
+
+def hospital(folder, labels, cohorts, more="", source="", *, lacking=0):
+    """Write a project whose cohorts all come from one file. Each has its access and its `include`.
+
+    The model `a` scores every image, and `b` all but the first `lacking`.
+    """
+    labels = pl.DataFrame(labels)
+    labels = labels.with_columns(image=pl.Series([f"IMG{7000 + n}" for n in range(labels.height)]))
+    scores = labels.select("image", Edema=np.random.default_rng(0).random(labels.height).round(3))
+    write(folder, "labels.csv", labels.write_csv())
+    write(folder, "scores/a.csv", scores.write_csv())
+    write(folder, "scores/b.csv", scores[lacking:].with_columns(pl.col("Edema") ** 2).write_csv())
+    text = EVALUATION + more + "\n"
+    for name, (access, condition) in cohorts.items():
+        text += f'[cohorts.{name}]\naccess = "{access}"\nimages = "intersection"\n'
+        text += f"include.chosen = {json.dumps(condition)}\n" if condition else ""
+        text += f'[[labels]]\npath = "labels.csv"\ncolumns.label = "Edema"\n{source}\n'
+        text += f'set = {{ cohort = "{name}", finding = "Edema" }}\n'
+        text += f'[[scores]]\npath = "scores/{{model}}.csv"\nwide = "{{finding}}"\nset.cohort = "{name}"\n'
+    write(folder, "chexprov.toml", text)
+    return chexprov.load(folder)
+
+
+def shown(loaded):
+    return set(loaded.sql("SELECT cohort, stratum FROM cells WHERE n_pos IS NOT NULL").rows())
+
+
+def with_children(n_children, n_adults=35):
+    return {"age": [9] * n_children + [40] * n_adults, "Edema": ([1, 0] * 200)[: n_children + n_adults]}
+
+
+@pytest.mark.parametrize("access", ["private", "public"])
+def test_a_cohort_less_one_within_it_gives_no_children_away(tmp_path, access):
+    cohorts = {"All": (access, None), "Adults": ("private", "age >= 18")}
+    built = hospital(tmp_path, with_children(2), cohorts).build(tmp_path / "out")
+    assert set(built.table("cells")["reason"]) == {"withheld"}
+    assert built.sql("SELECT count(n_images) + count(n_excluded) FROM flow").item() == 0
+    assert built.table("roc").is_empty()
+
+
+def test_large_differences_keep_their_numbers(tmp_path):
+    cohorts = {"All": ("private", None), "Adults": ("private", "age >= 18")}
+    loaded = hospital(tmp_path, with_children(30, 200), cohorts)
+    assert loaded.table("cells")["reason"].count() == 0
+    assert loaded.table("flow").filter(cohort="Adults")["n_excluded"].to_list() == [0, 30, 0]
+
+
+def test_a_cohort_less_two_within_it(tmp_path):
+    labels = {"sex": ["F"] * 30 + ["M"] * 30 + [None] * 2, "Edema": [1, 0] * 31}
+    cohorts = {"All": None, "Women": "sex = 'F'", "Men": "sex = 'M'"}
+    loaded = hospital(tmp_path, labels, {name: ("private", sql) for name, sql in cohorts.items()})
+    assert shown(loaded) == set()
+    assert 62 not in loaded.table("flow")["n_images"]
+
+
+def test_a_copy_of_some_rows_in_another_file_is_the_same_images(tmp_path):
+    def rows(column, first, value):
+        return f"image,{column}\n" + "".join(f"i{n},{value(n)}\n" for n in range(first, 37))
+
+    def loaded(folder, label):
+        files = {"labels/All": rows("label", 0, lambda n: n % 2), "labels/Adults": rows("label", 2, label)}
+        files |= {"scores/All": rows("score", 0, int), "scores/Adults": rows("score", 2, int)}
+        return of_files(folder, files, 'cohorts.Adults.access = "private"\n' + EVALUATION)
+
+    assert shown(loaded(tmp_path / "copy", lambda n: n % 2)) == set()
+    # Another hospital numbers its images alike, and has other labels.
+    assert len(shown(loaded(tmp_path / "other", lambda n: n // 2 % 2))) == 2
+
+
+def test_flow_has_no_small_step(tmp_path):
+    loaded = hospital(tmp_path, with_children(2), {"Adults": ("private", "age >= 18")})
+    assert loaded.table("flow").drop("cohort").rows() == [
+        ("labelled", None, None),
+        ("chosen", 35, None),
+        ("scored", 35, 0),
+    ]
+    assert ("Adults", "overall") in shown(loaded)
+
+
+def test_a_declared_size_does_not_stand_in_for_a_withheld_count(tmp_path):
+    hospital(tmp_path, with_children(2), {"Adults": ("private", "age >= 18")})
+    edit(tmp_path / "chexprov.toml", 'access = "private"', 'access = "private"\nsize = 37')
+    built = chexprov.load(tmp_path).build(tmp_path / "out")
+    assert built.table("cohorts")["size"].to_list() == [None]
+    assert built.origins.settings["cohorts"]["Adults"]["size"] != 37
+    assert built.table("violations").is_empty()
+
+
+def test_a_model_with_one_image_fewer(tmp_path):
+    loaded = hospital(tmp_path, with_children(0, 37), {"All": ("private", None)}, lacking=1)
+    assert loaded.sql("SELECT DISTINCT model FROM cells WHERE n_pos IS NOT NULL").rows() == [("a",)]
+    assert "counts-differ" not in loaded.validate().violations["rule"]
+
+
+@pytest.mark.parametrize(("blanks", "findings"), [(2, {"Edema"}), (20, {"Edema", "Mass"})])
+def test_a_finding_with_a_few_labels_fewer(tmp_path, blanks, findings):
+    labels = {"Edema": [1, 0] * 30, "Mass": [None] * blanks + ([1, 0] * 30)[blanks:]}
+    scores = {"Edema": range(60), "Mass": range(60)}
+    loaded = scored(tmp_path, labels, scores, 'cohorts.c = { access = "private", blank = "drop" }')
+    assert set(loaded.sql("SELECT finding FROM cells WHERE n_pos > 0")["finding"]) == findings
+
+
+def test_a_stored_violation_counts_no_private_images_and_the_sites_own_does(tmp_path):
+    labels = {"age": [400] * 2 + [40] * 35, "Edema": [1, 0] * 18 + [1]}
+    loaded = hospital(tmp_path, labels, {"All": ("private", None)})
+    stored = loaded.build(tmp_path / "out").table("violations").filter(rule="implausible-age")
+    assert stored["line"].to_list() == [None]
+    assert "2 images" not in everything_in(tmp_path / "out")
+    assert "2 images (lines 2, 3)" in cli("validate", tmp_path).out
+
+
+@pytest.mark.parametrize(("wrong", "reject"), [(4, None), (12, 12), (38, None)])
+def test_concordance(tmp_path, wrong, reject):
+    labels = "image,label\n" + "".join(f"i{n},{n % 2}\n" for n in range(40))
+    calls = "image,score\n" + "".join(f"i{n},{(n + (n < wrong)) % 2}\n" for n in range(40))
+    block = 'concordance = [{ model = "m", cohort = "c", task = "classification" }]\n'
+    loaded = of_files(tmp_path, {"labels": labels, "scores": calls}, f'{block}cohorts.c.access = "private"')
+    [row] = loaded.table("concordance").to_dicts()
+    assert row["reject"] == reject
+    assert [row[name] is None for name in ("rate", "ci_low", "agree")] == [reject is None] * 3
+
+
+@pytest.mark.parametrize(("disputed", "reason"), [(2, "withheld"), (20, None)])
+def test_readers_who_differ_on_few_images(tmp_path, disputed, reason):
+    reads = "image,reader,label\n" + "".join(
+        f"i{n},r{reader},{(n + (reader == 0 and n < disputed)) % 2}\n"
+        for n in range(80)
+        for reader in range(3)
+    )
+    loaded = of_files(tmp_path, {"reads": reads}, 'cohorts.c.access = "private"\n' + EVALUATION)
+    assert {*loaded.table("adjudication")["reason"], *loaded.table("agreement")["reason"]} == {reason}
+
+
+def test_a_histogram_less_that_of_a_cohort_within_it(tmp_path):
+    cohorts = {"All": ("private", None), "Adults": ("private", "age >= 18")}
+    loaded = hospital(tmp_path, with_children(20, 380), cohorts)
+    assert set(loaded.table("reliability")["cohort"]) == {"All"}
+    assert set(loaded.table("roc")["cohort"]) == {"All", "Adults"}
+
+
+REPORTED = """model,cohort,finding,stratum,sensitivity,n_pos,n_neg
+A,Here,Rare,overall,0.5000 (0.0126-0.9874),2,98
+A,Here,Edema,overall,0.75,40,60
+A,Here,Edema,sex=F,0.5,20,30
+A,Here,Edema,sex=M,0.5,18,30
+A,Here,Mass,overall,0.5,50,50
+B,Here,Mass,overall,0.5,50,49
+A,Open,Rare,overall,0.5,2,98
+"""
+
+
+def test_reported_counts_follow_the_same_rule(tmp_path):
+    built = project(tmp_path, REPORTED, settings='cohorts.Here.access = "private"').build(tmp_path / "out")
+    for table in ("cells", "reported", "summary"):
+        kept = f"SELECT model, cohort, finding FROM {table} WHERE coalesce(value, n_pos, n_neg) IS NOT NULL"
+        assert built.sql(kept).rows() == [
+            ("A", "Here", "Edema"),
+            ("A", "Here", "Mass"),
+            ("A", "Open", "Rare"),
+        ]
+    assert built.table("violations").filter(cohort="Here", rule="few-cases").is_empty()
+    assert "0.0126" not in everything_in(tmp_path / "out")
+
+
+def test_a_report_of_a_withheld_cell_is_withheld_too(tmp_path):
+    write(tmp_path, "r.csv", "model,cohort,finding,auroc,n_pos,n_neg\na,All,Edema,0.61,19,18")
+    cohorts = {"All": ("private", None), "Adults": ("private", "age >= 18")}
+    loaded = hospital(tmp_path, with_children(2), cohorts, '[[results]]\npath = "r.csv"')
+    assert shown(loaded) == set()
+    assert loaded.table("reported")["text"].to_list() == ["withheld"]
+
+
+@pytest.mark.parametrize(
+    ("source", "condition"),
+    [
+        (f'derive.patient = "MRN"\nwhere = "MRN NOT IN (\'{ID}\')"', None),
+        (f'where = "MRN::BIGINT <> {ID}"', None),
+        (f'where = "age > 1 -- and not {ID}"', None),
+        (f"derive.view = \"if(MRN = '{ID}', 'AP', 'PA')\"", None),
+        (f'derive.split = "MRN"\nwhere = "split <> \'{ID}\'"', None),
+        ('derive.code = "MRN"', f"code <> '{ID}'"),
+        (f'ignore = ["{ID}"]', None),
+    ],
+)
+def test_an_id_in_a_setting_is_neither_recorded_nor_found_by_guessing(tmp_path, source, condition):
+    labels = with_children(0, 40) | {"MRN": [str(int(ID) + n) for n in range(40)]}
+    origins = hospital(tmp_path, labels, {"All": ("private", condition)}, source=source).origins
+    recorded = origins.model_dump_json()
+    assert ID not in recorded + repr(origins)
+    text = (tmp_path / "chexprov.toml").read_text()
+    guesses = [text, *re.findall(r'"(.*)"', text), ID]
+    digests = [hashlib.sha256(guess.encode()).hexdigest() for guess in guesses]
+    digests += [hashlib.sha256(digest.encode()).hexdigest() for digest in digests]
+    assert [digest for digest in digests if digest in recorded] == []
+
+
+def test_hidden_settings_still_verify_and_diff(tmp_path):
+    def write_project(hidden_id, cut=18):
+        labels = with_children(20, 60) | {"MRN": [str(int(ID) + n) for n in range(80)]}
+        where = f"where = \"MRN <> '{hidden_id}'\""
+        return hospital(tmp_path, labels, {"All": ("public", f"age >= {cut}")}, source=where)
+
+    out = tmp_path / "out"
+    before = write_project(ID).build(out).origins
+    assert ID not in everything_in(out)
+    assert chexprov.verify(out, project=tmp_path, recompute=True).ok
+    assert chexprov.diff(out, tmp_path).causes.is_empty()
+
+    # The digests are keyed: other data gives others for the same text, and that is no change of setting.
+    edit(tmp_path / "labels.csv", "40,1", "40,0")
+    after = chexprov.load(tmp_path).origins
+    assert after.hidden[0].digest != before.hidden[0].digest
+    assert after.inputs[0].sha256 != before.inputs[0].sha256
+    assert chexprov.verify(out, project=tmp_path).checks[2].details == ["labels.csv has changed"]
+    assert chexprov.diff(out, tmp_path).causes["name"].to_list() == ["labels.csv"]
+
+    write_project(int(ID) + 30, cut=5)
+    assert chexprov.verify(out, project=tmp_path).checks[2].details == ["chexprov.toml has changed"]
+    assert chexprov.diff(out, tmp_path).causes.drop("kind").rows() == [
+        ("cohorts.All.include.chosen", '"age >= 18" → "age >= 5"'),
+        ("labels.1.where", "changed; its text is hidden"),
+    ]
+
+
+def test_files_that_are_named_after_images_are_neither_counted_nor_guessed(tmp_path):
+    write(tmp_path, "labels.csv", "image,label\n" + "".join(f"{n},{n % 2}\n" for n in range(12)))
+    files = [write(tmp_path, f"out/{n}.csv", f"id,score\n{n},0.5") for n in range(12)]
+    text = """
+        cohorts.c.access = "private"
+        labels = [{ path = "labels.csv", set = { cohort = "c", finding = "Edema" } }]
+        scores = [{ path = "out/{image}.csv", set = { cohort = "c", finding = "Edema", model = "m" } }]
+    """
+    inputs = chexprov.load(write(tmp_path, "chexprov.toml", text)).origins.inputs
+    [found] = [found for found in inputs if found.path == "out/{image}.csv"]
+    assert found.sha256 not in [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
+
+
+CONDITIONS = {
+    "All": (None, pl.lit(True)),
+    "Adults": ("age >= 18", pl.col("age") >= 18),
+    "Older": ("age >= 30", pl.col("age") >= 30),
+    "Working": ("age < 65", pl.col("age") < 65),
+    "Women": ("sex = 'F'", pl.col("sex") == "F"),
+    "Men": ("sex = 'M'", pl.col("sex") == "M"),
+}
+STRATA = {
+    "overall": pl.lit(True),
+    "<18": pl.col("age") < 18,
+    "18-65": pl.col("age").is_between(18, 64),
+    "65+": pl.col("age") >= 65,
+    "sex=F": pl.col("sex") == "F",
+    "sex=M": pl.col("sex") == "M",
+}
+
+
+@st.composite
+def hospitals(draw):
+    """Draw labels in which some groups are large and some small, and cohorts that nest and overlap."""
+    rows = [(40, sex, label) for sex in "FM" for label in (0, 1) for _ in range(draw(st.integers(4, 12)))]
+    kinds = st.tuples(st.sampled_from([9, 25, 70]), st.sampled_from(["F", "M", None]))
+    for age, sex in draw(st.lists(kinds, max_size=4)):
+        for label in (0, 1):
+            rows += [(age, sex, label)] * draw(st.sampled_from([0, 1, 2, 6, 9, 12]))
+    names = draw(st.lists(st.sampled_from(list(CONDITIONS)), min_size=1, max_size=3, unique=True))
+    access = ["private", *(draw(st.sampled_from(["private", "public"])) for _ in names[1:])]
+    labels = pl.DataFrame(rows, {"age": pl.Int64, "sex": pl.String, "Edema": pl.Int64}, orient="row")
+    labels = labels.with_columns(MRN=pl.int_range(pl.len()) + int(ID))
+    return labels, dict(zip(names, access, strict=True)), draw(st.sampled_from([0, 0, 1, 7]))
+
+
+def assert_no_small_count(labels, access, lacking, tables):
+    """Work out the images behind each published count from the labels alone, and try every subtraction."""
+    labels = labels.with_row_index()
+
+    def images(*conditions):
+        return frozenset(labels.filter(*conditions)["index"])
+
+    positives = images(pl.col("Edema") == 1)
+    counts = {}  # for each set of images, whether its positives and negatives are published too
+    for cohort, step, n_images, n_excluded in tables("flow").rows():
+        left = images(True if step == "labelled" else CONDITIONS[cohort][1])
+        assert n_images in (None, len(left))
+        assert access[cohort] == "public" or n_excluded not in range(1, 5)
+        if n_images is not None:
+            counts[left] = False
+    cells = tables("cells")
+    assert cells.filter(pl.col("n_pos").is_null())["value"].count() == 0
+    for model, cohort, stratum, n_pos in cells.drop_nulls("n_pos")[
+        "model", "cohort", "stratum", "n_pos"
+    ].rows():
+        own = images(CONDITIONS[cohort][1], STRATA[stratum], pl.col("index") >= lacking * (model == "b"))
+        assert n_pos == len(own & positives)
+        counts[own] = True
+
+    private = images(pl.any_horizontal(CONDITIONS[name][1] for name in access if access[name] == "private"))
+    for whole in (group for group in counts if group & private):
+        inside = [group for group in counts if group < whole]
+        for parts in (parts for size in range(3) for parts in combinations(inside, size)):
+            if not any(first & second for first, second in permutations(parts, 2)):
+                rest = whole.difference(*parts)
+                by_class = [rest & positives, rest - positives] * all(map(counts.get, (whole, *parts)))
+                assert not {len(some) for some in (rest, *by_class)} & {1, 2, 3, 4}
+
+
+def random_hospital(folder, labels, access, lacking):
+    cohorts = {name: (access[name], CONDITIONS[name][0]) for name in access}
+    source = f'derive.patient = "MRN"\nwhere = "MRN <> \'{int(ID) + 999}\'"'
+    return hospital(folder, labels, cohorts, 'strata = ["sex"]', source, lacking=lacking)
+
+
+SOME_ID = re.compile(rf"IMG7\d{{3}}|{ID[:8]}")
+
+
+@settings(max_examples=50)
+@given(hospitals())
+def test_no_subtraction_gives_a_small_count(tmp_path_factory, drawn):
+    loaded = random_hospital(tmp_path_factory.mktemp("site"), *drawn)
+    assert_no_small_count(*drawn, loaded.table)
+
+
+@settings(max_examples=4)
+@given(hospitals())
+def test_a_build_and_its_messages_hold_no_id_and_no_small_count(tmp_path_factory, drawn):
+    folder = tmp_path_factory.mktemp("site")
+    out = folder / "out"
+    random_hospital(folder, *drawn)
+    commands = [("build", folder, "--out", out), ("validate", folder), ("diff", out, folder)]
+    commands += [("verify", out, "--project", folder), ("trace", out, "cells.parquet")]
+    results = [cli(*command) for command in commands]
+    assert [result.code for result in results] == [0] * len(commands), results
+    assert not SOME_ID.search(everything_in(out) + "".join(result.out + result.err for result in results))
+    assert_no_small_count(*drawn, chexprov.load(out).table)
