@@ -29,7 +29,7 @@ from chexprov_schemas import TABLES
 
 _CLAIMS = "claim-mismatch"
 _READ = ["project", "origin", "files", "registry", "named", "catalog", "names", "images", "sources"]
-_READ += ["threshold_rows", "score_sets", "image_faults", "private"]
+_READ += ["threshold_rows", "score_sets", "image_faults", "private", "labelled", "whole_flow"]
 _OF_LABELS = ("bad-type", "duplicate-image", "duplicate-read", "label-policy", "missing-value")
 
 
@@ -193,7 +193,9 @@ class Project:
         from chexprov.store.folder import require_replaceable, write_folder
 
         folder = Path(out)
-        require_replaceable(folder)
+        require_replaceable(
+            folder, [] if self.stored else self.tables["files"].named_by(self.tables["project"])
+        )
         _require(self.validate())
         if stored := self.stored:
             outputs = {name: stored.read(name) for name in stored.digests} | {MANIFEST: stored.manifest_bytes}
@@ -215,12 +217,15 @@ def load(
     *,
     encoding: str | None = None,
     plugins: Iterable[object] = (),
+    root: str | PathLike[str] | None = None,
 ) -> Project:
     """Opens a project file, the folder that holds one, a bare results table, a build, or a polars frame.
 
     Args:
         encoding: That of a bare table, if it is not UTF-8.
         plugins: Modules or objects with hooks, besides those of installed packages.
+        root: The folder that every path of the project must lead into. By default there is none or, if the
+            environment has `CI` set, the git repository that holds the project file.
     """
     database.connect()
     registry = Registry(plugins)
@@ -235,7 +240,7 @@ def load(
     if not path.exists():
         raise InputError(str(path), f"there is no such file or folder{Files(Path()).hint(str(path), '')}")
     if not path.is_dir() and path.suffix.lower() != ".toml" and path.name != MANIFEST:
-        return _open_table(path.name, Files(path.parent), encoding, registry)
+        return _open_table(path.name, Files.beside(path, root), encoding, registry)
     if encoding:
         raise UsageError("--encoding is for a bare table; in a project file, give the source an `encoding`")
     if path.is_dir():
@@ -246,7 +251,7 @@ def load(
         path = found
     if path.name == MANIFEST:
         return _open_build(Build(path.parent), registry)
-    files = Files(path.parent)
+    files = Files.beside(path, root)
     origin = Origin(path.name, files.text(path.name))
     return open_project(parse_settings(origin), origin, files, registry)
 
@@ -263,6 +268,7 @@ def _open_build(build: Build, registry: Registry) -> Project:
 
 
 def open_project(settings: Settings, origin: Origin, files: Files, registry: Registry) -> Project:
+    files.require_all_inside(settings, origin)
     for path in settings.rule_files:
         name, sql = files.name(path), files.text(path)
         try:

@@ -14,6 +14,7 @@ from chexprov.compare.listed import list_comparisons
 from chexprov.errors import UsageError
 from chexprov.extend.registry import Registry
 from chexprov.privacy.reported import COUNTED, withhold_reported
+from chexprov.privacy.sizes import withhold_sizes
 from chexprov.rank.pooling import pool_all
 from chexprov.read.results import read_results
 from chexprov.runner import ESTIMATED, Runner, Step, cites_intervals, values_for
@@ -27,7 +28,8 @@ STEPS = (
     Step.of(read_results, "results", "upstream"),
     Step.of(catalog.name_results, "named", "catalog", "names"),
     Step.of(catalog.list_models, "models"),
-    Step.of(catalog.list_cohorts, "cohorts"),
+    Step.of(catalog.list_cohorts, "declared_cohorts"),
+    Step.of(withhold_sizes, "cohorts"),
     Step.of(catalog.list_findings, "findings"),
     Step.of(catalog.list_strata, "strata"),
     Step.of(catalog.list_metrics, "metrics"),

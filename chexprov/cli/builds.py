@@ -12,6 +12,7 @@ import chexprov
 from chexprov.cli.options import (
     Built,
     Encoding,
+    Root,
     Source,
     TextOrJson,
     opened,
@@ -28,9 +29,10 @@ def build(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or an earlier build to replace.")],
     path: Source = Path(),
     encoding: Encoding = None,
+    root: Root = None,
 ) -> None:
     """Validate, pool and draw, and write the tables, figures and manifest."""
-    with opened(path, encoding) as project:
+    with opened(path, encoding, root) as project:
         built = project.build(out)
     if warnings := built.validate(fail_on="warning").failures.height:
         notice(f"{counted(warnings, 'warning')}; `chexprov validate` shows them")
@@ -64,11 +66,12 @@ def verify(
         Path | None, typer.Option(metavar="PUBLIC_KEY", help="Check that this key signed it.")
     ] = None,
     style: TextOrJson = "text",
+    root: Root = None,
 ) -> None:
     """Check that a build's outputs, inputs, signature and numbers hold."""
     from chexprov.cli.verdicts import verification
 
-    result = chexprov.verify(folder, project=project, recompute=recompute, key=key)
+    result = chexprov.verify(folder, project=project, recompute=recompute, key=key, root=root)
     as_json = {"ok": result.ok, "checks": [vars(check) for check in result.checks]}
     emit(json.dumps(as_json) if style == "json" else "\n".join(verification(result)))
     raise typer.Exit(0 if result.ok else 1)
@@ -100,10 +103,11 @@ def diff(
     style: Annotated[
         Literal["text", "markdown", "json"], typer.Option("--format", help="How to print the result.")
     ] = "text",
+    root: Root = None,
 ) -> None:
     """Show which cells, ranks and claims moved, and the input, setting or plugin behind each."""
     from chexprov.cli.changes import format_difference
 
-    found = chexprov.diff(old, new)
+    found = chexprov.diff(old, new, root=root)
     emit(format_difference(found, style, everything=everything))
     raise typer.Exit(int(exit_code and found.moved))

@@ -7,7 +7,17 @@ import typer
 
 import chexprov
 from chexprov.cli import builds
-from chexprov.cli.options import Encoding, MetricName, Source, Stratum, TableFormat, Where, WithRules, opened
+from chexprov.cli.options import (
+    Encoding,
+    MetricName,
+    Root,
+    Source,
+    Stratum,
+    TableFormat,
+    Where,
+    WithRules,
+    opened,
+)
 from chexprov.cli.terminal import emit
 from chexprov.errors import UsageError, counted, notice
 from chexprov.names import printable
@@ -60,11 +70,12 @@ def validate(
         typer.Option("--format", help="How to print the report."),
     ] = "text",
     encoding: Encoding = None,
+    root: Root = None,
 ) -> None:
     """Run every rule."""
     from chexprov.cli.reports import format_report
 
-    project = chexprov.load(path, encoding=encoding)
+    project = chexprov.load(path, encoding=encoding, root=root)
     names = [name.strip() for given in select or () for name in given.split(",")]
     report = project.validate(select=names, fail_on=fail_on)
     emit(format_report(report, style, project.root, everything=bool(names)))
@@ -87,11 +98,12 @@ def pool(
     ] = "units",
     style: TableFormat = "text",
     encoding: Encoding = None,
+    root: Root = None,
 ) -> None:
     """Rank the models."""
     from chexprov.cli.views import ranking
 
-    with opened(path, encoding) as project:
+    with opened(path, encoding, root) as project:
         rows = project.pool(
             metric=metric, method=method, stratum=stratum, where=where, matched=matched, interval=interval
         )
@@ -107,6 +119,7 @@ def compare(
     where: Where = None,
     style: TableFormat = "text",
     encoding: Encoding = None,
+    root: Root = None,
 ) -> None:
     """Test A - B on the cells that both have, each and pooled."""
     from chexprov.cli.views import comparison
@@ -114,7 +127,7 @@ def compare(
     if len(names) not in (2, 3):
         raise UsageError("give a PATH, unless it is the current folder, then A and B")
     *path, a, b = names
-    with opened(Path(*path), encoding) as project:
+    with opened(Path(*path), encoding, root) as project:
         rows = project.compare(a, b, by=by, metric=metric, stratum=stratum, where=where)
     emit(comparison(rows, style))
 
@@ -124,11 +137,12 @@ def labels(
     path: Source = Path(),
     cohort: Annotated[str | None, typer.Option(metavar="NAME", help="Needed if there are several.")] = None,
     style: TableFormat = "csv",
+    root: Root = None,
 ) -> None:
     """Print a cohort's reference labels, with each image's id."""
     from chexprov.cli.tables import format_table
 
-    with opened(path, None) as project:
+    with opened(path, None, root) as project:
         emit(format_table(project.labels(cohort), style))
 
 
@@ -141,6 +155,7 @@ def sql(
     file: Annotated[Path | None, typer.Option(help="A file that holds the query.")] = None,
     style: TableFormat = "text",
     encoding: Encoding = None,
+    root: Root = None,
 ) -> None:
     """Run one read-only DuckDB query over the tables."""
     from chexprov.cli.tables import format_table
@@ -151,7 +166,7 @@ def sql(
     elif file or path is None:
         raise UsageError("give either a QUERY or --file")
     query, path = (path or "", None) if query is None else (query, path)
-    emit(format_table(chexprov.load(path or ".", encoding=encoding).sql(query), style))
+    emit(format_table(chexprov.load(path or ".", encoding=encoding, root=root).sql(query), style))
 
 
 @app.command()
@@ -174,10 +189,10 @@ def init(
     emit("\n".join(map(printable, block.splitlines())))
 
 
-def _registry(project: Path | None) -> "Registry":
+def _registry(project: Path | None, root: Path | None = None) -> "Registry":
     from chexprov.extend.registry import Registry
 
-    registry: Registry = chexprov.load(project).tables["registry"] if project else Registry()
+    registry: Registry = chexprov.load(project, root=root).tables["registry"] if project else Registry()
     return registry
 
 
@@ -186,6 +201,7 @@ def rules(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="The rule to explain.")] = None,
     project: WithRules = None,
     style: TableFormat = "text",
+    root: Root = None,
 ) -> None:
     """List the rules, or explain one with a failing and a passing example."""
     import polars as pl
@@ -193,7 +209,7 @@ def rules(
     from chexprov.cli.tables import format_table
     from chexprov.cli.views import explanation
 
-    shelf = _registry(project).rules
+    shelf = _registry(project, root).rules
     if name and style == "text":
         return emit(explanation(shelf[name]))
     rows = [

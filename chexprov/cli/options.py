@@ -24,15 +24,19 @@ TextOrJson = Annotated[Literal["text", "json"], typer.Option("--format", help="H
 MetricName = Annotated[str, typer.Option(help="The metric.")]
 Stratum = Annotated[str, typer.Option(help="overall, an age band, or another stratum.")]
 Where = Annotated[str | None, typer.Option(metavar="SQL", help="A condition on the columns of summary.")]
+Root = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Refuse paths that lead out of this folder. In CI, the repository."),
+]
 WithRules = Annotated[
     Path | None, typer.Option(metavar="PATH", help="A project whose rule_files to include.")
 ]
 
 
 @contextmanager
-def opened(path: Path, encoding: str | None) -> Iterator["chexprov.Project"]:
+def opened(path: Path, encoding: str | None, root: Path | None) -> Iterator["chexprov.Project"]:
     """The project, with its refusal of bad data turned into a report and exit 1."""
-    project = chexprov.load(path, encoding=encoding)
+    project = chexprov.load(path, encoding=encoding, root=root)
     try:
         yield project
     except chexprov.DataError as error:
