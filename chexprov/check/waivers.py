@@ -34,7 +34,7 @@ def waive(violations: pl.DataFrame, waivers: list[Waiver], names: Names) -> pl.D
     rows = violations.sort(*KEYS, "claim", "message").with_columns(
         waiver=pl.lit(None, pl.String), note=pl.lit("")
     )
-    for waiver in sorted(waivers, key=lambda waiver: waiver.count is not None):
+    for waiver in sorted(waivers, key=lambda waiver: (waiver.count is not None, waiver.model_dump_json())):
         open_ = _matches(waiver, rows, names) & pl.col("waiver").is_null()
         covered = open_ & (open_.cum_sum() <= (waiver.count or rows.height))
         rows = rows.with_columns(

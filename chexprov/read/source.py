@@ -20,6 +20,7 @@ from chexprov.read.kind import Kind
 from chexprov.read.reading import Reading
 from chexprov.read.sites import read_site
 from chexprov.read.table import LINE, Request, Table, column
+from chexprov.read.yields import spelt_headers, yielded_rows
 
 Readings = tuple[Reading, Iterator[Reading] | None]
 """A file, or the first slice of one and the others."""
@@ -74,6 +75,9 @@ def read_source(source: Source, number: int, kind: Kind, files: Files, origin: O
             raise
         name = first.table.site.file if first.table.site else request.name
         files.contents.append((f"{kind.name}.{number}", name, partial(_content, begin)))
+        files.yields.append((f"{kind.name}.{number}", name, partial(spelt_headers, first.table.headers)))
+        if not rest and (source.derive or source.where):
+            files.yields.append((f"{kind.name}.{number}", name, partial(_yielded, begin, error_at)))
         given = kept = 0
         for reading in chain([first], rest or ()):
             with without_notices() if rest else nullcontext():  # what a slice lacks, the file may have
@@ -130,6 +134,12 @@ def _content(begin: Callable[[], Readings]) -> Content:
     """Only a signature needs every field, so the file is read again for it rather than kept in memory."""
     first, rest = begin()
     return map(Reading.content, chain([first], rest)) if rest else first.content()
+
+
+def _yielded(begin: Callable[[], Readings], error_at: Callable[..., Exception]) -> Content:
+    reading, _ = begin()
+    _apply_keys(reading, error_at)
+    return yielded_rows(reading)
 
 
 def _in_our_names(source: Source, kind: Kind, error: Callable[..., Exception]) -> Source:
