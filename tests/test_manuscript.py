@@ -14,7 +14,7 @@ from helpers import cli, completed, project, write
 TABLE = completed("model,finding,auroc,n_pos\nA,a,0.90 (0.85-0.95),1200\nA,b,0.80,40")
 TEXTS = {
     "auroc_2024": "91.2%",
-    "R&D 95%": "a_b & 5% of #1 {x} $y$ ~^ \\input",
+    "R&D_95%": "a_b & 5% of #1 {x} $y$ ~^ \\input",
     "yes": "no",
     "greek": "κ ≈ Δλ",
     "p": "<0.001",
@@ -36,7 +36,8 @@ def numbers(tmp_path_factory):
 
 
 def test_numbers_yml_keeps_names_and_text_as_text(numbers):
-    assert yaml.safe_load((numbers / "numbers.yml").read_bytes()) == TEXTS
+    markdown = yaml.safe_load((numbers / "numbers.yml").read_bytes())
+    assert {name: re.sub(r"\\(.)", r"\1", text) for name, text in markdown.items()} == TEXTS
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
@@ -49,7 +50,7 @@ def test_numbers_tex_compiles_and_prints_the_text(numbers, tmp_path):
         return code, (tmp_path / "paper.log").read_text("latin-1")
 
     shutil.copy(numbers / "numbers.tex", tmp_path)
-    names = ["auroc_2024", r"auroc\_2024", r"R\&D 95\%", "p", "shift", "greek"]
+    names = ["auroc_2024", r"auroc\_2024", r"R\&D\_95\%", "p", "shift", "greek"]
     code, log = latex(r"\section{\chexprov{auroc_2024}}" + " ".join(rf"\chexprov{{{n}}}" for n in names))
     assert code == 0, log[-2000:]
     typeset = "".join(re.findall(r"(?m)^\.+\\\w+/cm\w+/\S+ (\S)$", log))

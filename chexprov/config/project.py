@@ -43,7 +43,7 @@ class Evaluation(Section):
     age_cuts: list[Annotated[float, Field(gt=0, le=120)]] = [18, 65]
     """The ages at which one band ends and the next begins; `[]` for no bands."""
     withhold_below: Count = 5
-    """The least count that a private cohort's computed cell may show."""
+    """The least count of a private cohort's images, positives or negatives that a build may give away."""
     hit: Annotated[
         dict[Literal["iou", "iogt"], Annotated[float, Field(gt=0, le=1)]], Field(min_length=1, max_length=1)
     ] = {"iou": 0.5}
