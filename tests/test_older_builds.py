@@ -8,7 +8,7 @@ import pytest
 import chexprov
 from chexprov.provenance.recomputed import NUMBERS, compare_numbers
 from chexprov.store.build import Build
-from helpers import ROOT, edit, write
+from helpers import ROOT, edit
 
 FORMATS = ROOT / "tests" / "formats"
 EVERY_TABLE = FORMATS / "1-every-table"
@@ -90,13 +90,11 @@ def test_only_the_listed_numbers_may_differ(table, rows, column, is_explained):
 
 
 def test_what_is_newly_withheld_is_named(tmp_path):
-    """The fixture's readers and lesions, as if their cohorts had been private all along."""
+    """The fixture's concordance has a small count, which a private cohort now withholds."""
     folder = shutil.copytree(EVERY_TABLE, tmp_path / "project")
-    text = (folder / "chexprov.toml").read_text()
-    text = text.replace(
-        "[cohorts.Panels]", '[cohorts.Boxes]\naccess = "private"\n[cohorts.Panels]\naccess = "private"'
+    edit(
+        folder / "chexprov.toml", "[cohorts.Panels]", '[cohorts.Boxes]\naccess = "private"\n[cohorts.Panels]'
     )
-    write(folder, "chexprov.toml", text)
     numbers = chexprov.verify(folder / "build", project=folder, recompute=True).checks[4]
     assert numbers.status == "holds", numbers.details
     assert "is now withheld" in "".join(numbers.details)

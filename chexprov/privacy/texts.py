@@ -35,8 +35,9 @@ def split_settings(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[Locat
     """Return the settings that a build may record, and the values that it hides, by their location."""
     recorded = deepcopy(settings)
     hidden = {location: value_at(settings, location) for location in _unsafe(settings)}
-    for location in hidden:
-        value_at(recorded, location[:-1])[location[-1]] = HIDDEN
+    for location, value in hidden.items():
+        is_readers = location[2:] == ("reference", "readers") and isinstance(value, list)
+        value_at(recorded, location[:-1])[location[-1]] = len(value) if is_readers else HIDDEN
     return recorded, hidden
 
 
