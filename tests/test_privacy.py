@@ -181,6 +181,14 @@ def test_reported_counts_follow_the_same_rule(tmp_path):
     assert "0.0126" not in everything_in(tmp_path / "out")
 
 
+@pytest.mark.parametrize(("text", "value"), [("50% (1/2)", None), ("50% (20/40)", 0.5)])
+def test_a_small_denominator_is_a_small_count(tmp_path, text, value):
+    table = f"model,cohort,finding,ppv\nA,Here,Edema,{text}"
+    loaded = project(tmp_path, table, settings='cohorts.Here.access = "private"')
+    assert loaded.table("cells")["value"].to_list() == [value]
+    assert loaded.validate().ok
+
+
 def test_a_report_of_a_withheld_cell_is_withheld_too(tmp_path):
     write(tmp_path, "r.csv", "model,cohort,finding,auroc,n_pos,n_neg\na,All,Edema,0.61,19,18")
     cohorts = {"All": ("private", None), "Adults": ("private", "age >= 18")}

@@ -10,7 +10,9 @@ import polars as pl
 
 from chexprov.extend.rule import Rule
 
-_COUNTS_IMAGES = re.compile(r"\b(image_faults|score_sets|reproductions)\b", re.IGNORECASE)
+_COUNTS_IMAGES = re.compile(
+    r"\b(image_faults|score_sets|reproductions|confusion|stated_fractions)\b", re.IGNORECASE
+)
 _COUNTS_TWO_COHORTS = re.compile(r"\boverlaps\b", re.IGNORECASE)
 
 
@@ -27,9 +29,10 @@ def without_private_counts(
     in_protected = pl.col("cohort").is_in(protected)
     about_protected = in_protected | pl.col("file").is_in(sources.filter(in_protected)["file"].implode())
     for rule in rules:
-        if _COUNTS_TWO_COHORTS.search(rule.sql):
+        code = re.sub(r"--.*|'[^']*'", "", rule.sql)
+        if _COUNTS_TWO_COHORTS.search(code):
             names_protected = about_protected | pl.col("message").str.contains_any(protected)
-        elif _COUNTS_IMAGES.search(rule.sql):
+        elif _COUNTS_IMAGES.search(code):
             names_protected = about_protected | pl.col("cohort").is_null()
         else:
             continue

@@ -19,6 +19,8 @@ COUNTED = pl.Schema(
 
 _COUNTS = ("n_pos", "n_neg")
 _GROUP = ("cohort", "finding", "stratum")
+_DENOMINATOR = pl.col("text").str.extract(r"\d\s*(?:/|of)\s*(\d[\d,]*)").cast(pl.Int64, strict=False)
+"""Of a value that is printed with its fraction, as in `50% (1/2)`. Null from 1,000 up."""
 _KEPT = ("row", *KEYS, "evaluation", "file", "line")
 
 
@@ -52,7 +54,9 @@ def _rows_to_withhold(rows: pl.DataFrame, counted: pl.DataFrame, fewest: int) ->
         return pl.any_horizontal(are_small(count, fewest) for count in counts)
 
     dimensions = {name: dimension_of(name) for name in rows["stratum"].drop_nulls().unique()}
-    rows = rows.select("row", *KEYS, *_COUNTS).with_columns(dimension=pl.col("stratum").replace(dimensions))
+    rows = rows.select("row", "text", *KEYS, *_COUNTS).with_columns(
+        dimension=pl.col("stratum").replace(dimensions)
+    )
     is_overall = pl.col("stratum") == OVERALL
     own = ("model", "cohort", "finding")
 
@@ -64,7 +68,7 @@ def _rows_to_withhold(rows: pl.DataFrame, counted: pl.DataFrame, fewest: int) ->
     small = pl.concat(
         some.select("cohort", "finding", "dimension")
         for some in (
-            rows.filter(any_small(*map(pl.col, _COUNTS))),
+            rows.filter(any_small(*map(pl.col, _COUNTS), _DENOMINATOR)),
             groups.filter(any_small(*in_no_stratum, *in_other_strata) & ~is_overall),
         )
     )

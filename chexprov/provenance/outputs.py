@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from chexprov.config.project import Settings
 from chexprov.draw.figure import to_pdf
 from chexprov.draw.steps import STEPS as DRAWING
 from chexprov.page.document import write_page
@@ -28,7 +29,9 @@ def make_outputs(tables: Runner, origins: manifest.Origins) -> dict[str, bytes]:
     outputs, written = {}, {name: [table_file(name)] for name in TABLES}
     shown: dict[str, list[str]] = {}
     stored = {name: tables[name] for name in TABLES}
-    protected = list(tables["private"].numbers) if tables["project"].has_images else []
+    project: Settings = tables["project"]
+    protected = [name for name in stored["cohorts"]["name"] if project.cohort(name).access == "private"]
+    protected += tables["private"].numbers if project.has_images else []
     at_the_site = stored["violations"]
     stored["violations"] = without_private_counts(
         at_the_site, tables["registry"].rules, stored["sources"], protected

@@ -166,7 +166,8 @@ def _is_newly_withheld(
     withheld = cells.select("cohort", *by).unique().to_dicts()
 
     def rests_on_one(row: dict[str, Any]) -> bool:
-        cohorts = {row.get(column) for column in COHORTS} - {None}
+        is_pooled = row.get("finding") is None  # such a row names a cohort only if it has just one left
+        cohorts = set() if is_pooled else {row.get(column) for column in COHORTS} - {None}
         return any(
             (not cohorts or cell["cohort"] in cohorts) and all(row[key] in (None, cell[key]) for key in by)
             for cell in withheld

@@ -58,8 +58,8 @@ class HiddenSetting(_Record):
     key_id: str
     """Two digests can be compared only if this is the same."""
     digest: Sha256
+    # The setting itself, while the project is at hand. It is never written.
     value: SkipJsonSchema[Any] = Field(default=None, exclude=True, repr=False)
-    """The setting itself, while the project is at hand. It is never written."""
 
 
 class Plugin(_Record):
