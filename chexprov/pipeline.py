@@ -8,6 +8,8 @@ from chexprov.check import claims, report, waivers
 from chexprov.check.steps import built_in_sql, rule_steps, view_step
 from chexprov.compare.listed import list_comparisons
 from chexprov.extend.registry import Registry
+from chexprov.privacy.reported import COUNTED, withhold_reported
+from chexprov.privacy.sizes import withhold_sizes
 from chexprov.rank.pooling import pool_all
 from chexprov.read.results import read_results
 from chexprov.runner import ESTIMATED, Runner, Step
@@ -21,13 +23,15 @@ STEPS = (
     Step.of(read_results, "results", "upstream"),
     Step.of(catalog.name_results, "named", "catalog", "names"),
     Step.of(catalog.list_models, "models"),
-    Step.of(catalog.list_cohorts, "cohorts"),
+    Step.of(catalog.list_cohorts, "declared_cohorts"),
+    Step.of(withhold_sizes, "cohorts"),
     Step.of(catalog.list_findings, "findings"),
     Step.of(catalog.list_strata, "strata"),
     Step.of(catalog.list_metrics, "metrics"),
     Step.of(catalog.list_settings, "settings"),
     Step.of(catalog.spell, "spellings"),
-    Step.of(reported.parse_results, "reported"),
+    Step.of(reported.parse_results, "parsed"),
+    Step.of(withhold_reported, "reported"),
     Step.of(reported.list_faulty, "faulty"),
     Step.of(confusion.list_confusion, "confusion"),
     Step.of(cells.make_cells, "listed"),
@@ -57,6 +61,7 @@ def _image_steps(has_images: bool) -> tuple[Step, ...]:
     makers: dict[str, Callable[[], object]] = {name: partial(from_rows, name, []) for name in empty}
     makers |= {
         "in_images": dict,
+        "counted": COUNTED.to_frame,
         "concordances": dict,
         "bootstrap": lambda: None,
     }
