@@ -32,8 +32,12 @@ def checks_again(
     if source is None:
         with without_notices():
             tables = _with_its_poolings(build, load(build.folder, plugins=plugins)).tables
-        pooled = pool_all(tables["summary"], tables["metrics"], tables["registry"])
-        yield _numbers(build, {"pooled": pooled}, "from the stored cells; --project checks the cells too")
+        pooled = pool_all(tables["summary"], tables["metrics"], tables["registry"], None)
+        # Replicates need the images, so the intervals that came from them stay as they are.
+        resampled = build.table("pooled").filter(ci_source="bootstrap")
+        pooled = pooled.update(resampled.select("id", "ci_low", "ci_high", "ci_source"), on="id")
+        rest = "the cells and bootstrap intervals" if resampled.height else "the cells"
+        yield _numbers(build, {"pooled": pooled}, f"from the stored cells; --project checks {rest} too")
         return
 
     predicate = build.manifest.predicate

@@ -13,7 +13,7 @@ from chexprov.provenance.comparison import TOLERANCE
 from chexprov.provenance.releases import changes_since
 from chexprov.store.build import Build
 from chexprov.store.manifest import FORMAT_VERSION
-from chexprov.tabulate.merge import WITHHELD
+from chexprov.tabulate.merge import FROM_SCORES, WITHHELD
 from chexprov_schemas import RESULTS
 from chexprov_schemas.studies import COHORTS
 
@@ -119,8 +119,11 @@ def _explain(
         reasons.append((pl.lit(pl.Series(rests)), "they rest on those numbers"))
     else:
         at_point = build.table("metrics").filter(point="operating")["name"].implode()
+        resampled = build.table("cells").filter(FROM_SCORES)["metric"].unique().implode()
+        metric = pl.col("metric") if "metric" in left.columns else pl.lit("")
         left = left.with_columns(
-            at_point=pl.col("metric").is_in(at_point) if "metric" in left.columns else False,
+            at_point=metric.is_in(at_point),
+            resampled=metric.is_in(resampled),
             withheld=_is_newly_withheld(name, left, build, tables),
         )
     for change in changes_since(build.manifest.predicate.format_version, name):

@@ -22,8 +22,9 @@ class Change:
 
     Attributes:
         rows: Which rows. Besides the table's columns it can read `at_point`, which is whether the row's
-            metric is read at an operating point, and `withheld`, which is whether the row or a cell under
-            it is withheld now and was not then.
+            metric is read at an operating point, `resampled`, which is whether the build has computed
+            cells of that metric, and `withheld`, which is whether the row or a cell under it is withheld now
+            and was not then.
     """
 
     since: int
@@ -36,6 +37,7 @@ class Change:
 _ALL = pl.lit(True)
 _AT_POINT = pl.col("at_point")
 _CI = ("ci_low", "ci_high", "ci_source")
+_POOLED_VALUE = ("value", "rank", "pi_low", "pi_high")
 _WIDER = "intervals now keep their coverage with few patients"
 _ONE_THRESHOLD = "one threshold now applies in every stratum"
 _TUNING = f"{_ONE_THRESHOLD}, and a tuned threshold no longer wins"
@@ -57,7 +59,9 @@ CHANGES = (
     ),
     Change(1, "pooled", WHOLE_ROWS, pl.col("method") == "adjusted", "the pooling `adjusted` is new"),
     Change(1, "pooled", _CI, _ALL, "the interval is now for sampling error, and not the spread across units"),
-    Change(1, "pooled", ("value", "rank", "pi_low", "pi_high"), _AT_POINT, _TUNING),
+    Change(1, "pooled", _POOLED_VALUE, _AT_POINT, _TUNING),
+    # Random effects weigh each cell by its interval.
+    Change(1, "pooled", _POOLED_VALUE, (pl.col("method") == "random-effects") & pl.col("resampled"), _WIDER),
     # A ratio can be 0/0 at one threshold and not at another, and then its cell comes or goes.
     Change(1, "pooled", WHOLE_ROWS, _AT_POINT & (pl.col("stratum") != OVERALL), _ONE_THRESHOLD),
     Change(

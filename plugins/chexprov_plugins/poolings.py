@@ -19,7 +19,7 @@ def _plain_mean(name: str, unit: Literal["finding", "cohort"] | None, descriptio
     keys: list[str] = [unit] if unit else ["cohort", "finding"]
     return chexprov.Pooling(
         name=name,
-        version="2",
+        version="1",
         unit=unit,
         pool=partial(mean_of_means, unit=keys),
         weights=partial(weights_in_means, unit=keys),
