@@ -120,10 +120,10 @@ def _explain(
     else:
         at_point = build.table("metrics").filter(point="operating")["name"].implode()
         resampled = build.table("cells").filter(FROM_SCORES)["metric"].unique().implode()
-        metric = pl.col("metric") if "metric" in left.columns else pl.lit("")
+        has_metric = "metric" in left.columns
         left = left.with_columns(
-            at_point=metric.is_in(at_point),
-            resampled=metric.is_in(resampled),
+            at_point=pl.col("metric").is_in(at_point) if has_metric else False,
+            resampled=pl.col("metric").is_in(resampled) if has_metric else False,
             withheld=_is_newly_withheld(name, left, build, tables),
         )
     for change in changes_since(build.manifest.predicate.format_version, name):
