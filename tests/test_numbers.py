@@ -87,7 +87,7 @@ def test_percent_divides_once():
 
 
 @pytest.mark.parametrize(
-    ("text", "span"), [("0.85", (0.845, 0.86)), ("-0.85", (-0.86, -0.845)), ("0.00", (-0.01, 0.01))]
+    ("text", "span"), [("0.85", (0.8445, 0.86)), ("-0.85", (-0.86, -0.8445)), ("0.00", (-0.01, 0.01))]
 )
 def test_what_a_value_stands_for(text, span):
     assert (parsed(text)["value_min"] + 1e-7, parsed(text)["value_max"] - 1e-7) == pytest.approx(

@@ -1,12 +1,18 @@
 """Reported numbers: what was written, and which true values it can stand for.
 
-Text that means "no cell" gives null, and text that is no number gives NaN.
+Text that means "no cell" gives null, and text that is not a number gives NaN.
 """
 
 import polars as pl
 
 NOISE = 1e-7
 """Differences this small are float noise: they are no precision, and they fail no check."""
+
+EPSILON = 1.5e-6
+"""The most that 1e-6 in denominators moves a rate: 1e-6 for precision and recall, and half again for F1."""
+
+_ROUNDED_TWICE = 0.55
+"""In units of the last digit: 0.87645 can become 0.8765, and then 0.877."""
 
 _NOISE_DIGITS = 7
 _NO_CELL = r"(?i)^(-*|[\u{2010}-\u{2015}\u{2212}]|n/?a)$"
@@ -20,10 +26,22 @@ _PRINTED = (
     r"(?:[,;]? ?[(\[] ?(?:"
     rf"{_LEVEL}?(?<ci_low>{_NUMBER}) ?%? ?(?<dash>---?|[-,;~]|to) ?(?<ci_high>{_NUMBER}) ?%?"
     rf"|(?:± ?)?(?<bracketed>{_UNSIGNED}) ?%?"
-    r"|[0-9][0-9, ]*/ ?[0-9][0-9, ]*"
     r") ?[)\]] ?%?)?$"
 )
 _MARKUP = r"\\(?:text|math)(?:bf|it)|\\underline|[${}`]|[\u{200b}\u{2060}\u{feff}\x00]"
+_FOOTNOTE = r"\^?(?:[*∗†‡§¶‖]+|\\(?:d?dagger|d?dag|ast|star)\b)|<sup>[^<0-9]*</sup>|\^[a-z](?:,[a-z])*\b"
+_RAISED_LETTERS = r"[ʰʲˡˢᵃ-ᵛᶜᶠⁱⁿ]+"
+_COUNT = r"[0-9]{1,3}(?:[, ][0-9]{3})+|[0-9]+"
+_FRACTION = rf"(?:n ?= ?)?(?<numerator>{_COUNT}) ?(?:/|of|out of) ?(?<denominator>{_COUNT})"
+_AROUND_FRACTION = (
+    # Each layout with a fraction, and the same text without it.
+    (rf"^{_FRACTION} ?[(\[] ?(?<a>{_UNSIGNED} ?%?)[;,] (?<b>.+)[)\]]$", "$a ($b)"),  # 60/64 (94%; 85-98)
+    (rf"^{_FRACTION} ?[(\[] ?(?<a>{_UNSIGNED} ?%?) ?[)\]]", "$a"),  # 60/64 (94%)
+    (rf"^{_FRACTION} ?[(\[](?<a>.+)[)\]]$", "$a"),  # 60/64 (94% [85-98])
+    (rf" ?[(\[] ?{_FRACTION} ?[)\]]", ""),  # 94% (60/64) [85, 98]
+    (rf"(?<a>[(\[]) ?{_FRACTION}[;,] ", "$a"),  # 94% (60/64; 85-98)
+    (rf"[;,] {_FRACTION} ?(?<a>[)\]])", "$a"),  # 94% (85-98; 60/64)
+)
 _GROUPED = r"^[0-9]{1,3}(?:[, '’][0-9]{2,3})*[, '’][0-9]{3}(?:\.0+)?$"
 
 
@@ -33,27 +51,28 @@ def is_blank(text: pl.Expr) -> pl.Expr:
 
 def _without_markup(text: pl.Expr) -> pl.Expr:
     return (
-        text.str.replace_all(r"[²³¹\u{2070}-\u{209f}]", "^")  # a footnote mark must not become a digit
+        text.str.replace_all(_RAISED_LETTERS, "†")
+        .str.replace_all(r"[²³¹\u{2070}-\u{209f}]", "^")  # a power must not become a digit
         .str.normalize("NFKC")
         .str.to_lowercase()
         .str.replace_all(_MARKUP, "")
         .str.replace_all(r"\*\*([^*]+)\*\*|\*([^*]+)\*|__?([^_]+)__?", "$1$2$3")
+        .str.replace_all(_FOOTNOTE, " ")
         .str.replace_all(r"[\u{2010}-\u{2012}\u{2212}]|^\u{2013}", "-")
         .str.replace_all(r"[\u{2013}-\u{2015}]", "~")
         .str.replace_all("\\%", "%", literal=True)
         .str.replace_all("·", ".", literal=True)
         .str.replace_all(r"\s+", " ")
         .str.strip_chars()
-        .str.replace(r"^[0-9][0-9, ]*/ ?[0-9][0-9, ]*\(([0-9.,]+ ?%)\)$", "$1")  # 60/64 (93.8%)
     )
 
 
 def parse_printed(text: pl.Series, percent: pl.Series) -> pl.DataFrame:
-    """Values such as `0,85`, `93.94%` or `0.81 (0.79–0.83)`, in parts.
+    """Split values such as `0,85`, `93.8% (60/64)` or `0.81 (0.79–0.83)` into their parts.
 
-    Gives `spread`, `scaled` (true for a percentage), and for each of `value`, `ci_low` and `ci_high`
-    the number, its `_unit`, and the `_min` and `_max` that it stands for. `percent` marks the rows
-    that are percentages without a sign.
+    Gives `spread`, `scaled` (true for a percentage), the `numerator` and `denominator` of a fraction,
+    and for each of `value`, `ci_low` and `ci_high` the number, its `_unit`, and the `_min` and `_max`
+    that it stands for. `percent` marks the rows that are percentages without a sign.
     """
     written = pl.DataFrame({"text": text, "percent": percent})
     keys = ["text", "percent"] if percent.any() else ["text"]  # one key is three times as fast
@@ -71,22 +90,25 @@ def parse_printed(text: pl.Series, percent: pl.Series) -> pl.DataFrame:
         .with_columns(number for name in names for number in _measure(name, name in parts.columns))
         .with_columns(value=pl.when(~pl.col("blank")).then(pl.col("value").fill_null(float("nan"))))
     )
+    fraction = [pl.lit(None, pl.Float64).alias(name) for name in ("numerator", "denominator")]
     if "dash" in parts.columns:
+        fraction = [pl.col("numerator", "denominator")]
         value, high = pl.col("value"), pl.col("ci_high")
         minus_in_dash = (pl.col("dash") == "--") & (pl.col("ci_low") < 0) & (value <= -high)  # (-0.3--0.1)
         numbers = numbers.with_columns(ci_high=pl.when(minus_in_dash).then(-high).otherwise(high))
     return (
         written.lazy()
         .join(numbers, on=keys, how="left", maintain_order="left")
-        .select("scaled", "spread", *(part for name in names[:3] for part in _with_span(name)))
+        .select("scaled", "spread", *fraction, *(part for name in names[:3] for part in _with_span(name)))
         .collect(engine="in-memory")
     )
 
 
 def _taken_apart(written: pl.DataFrame) -> pl.DataFrame:
     clean = pl.col("clean")
+    written = written.with_columns(clean=_without_markup(pl.col("text")), blank=is_blank(pl.col("text")))
     return (
-        written.with_columns(clean=_without_markup(pl.col("text")), blank=is_blank(pl.col("text")))
+        _with_fraction_apart(written)
         .with_columns(parts=clean.str.extract_groups(_PRINTED))
         .unnest("parts")
         .with_columns(
@@ -94,6 +116,25 @@ def _taken_apart(written: pl.DataFrame) -> pl.DataFrame:
             scaled=pl.col("percent") | clean.str.replace(_LEVEL, "").str.contains("%", literal=True),
         )
     )
+
+
+def _with_fraction_apart(written: pl.DataFrame) -> pl.DataFrame:
+    """Move a fraction such as `60/64` or `60 of 64` from `clean` to `numerator` and `denominator`."""
+    clean = pl.col("clean")
+    written = written.with_columns(numerator=pl.lit(None, pl.Float64), denominator=pl.lit(None, pl.Float64))
+    if not written["clean"].str.contains(_FRACTION).any():
+        return written
+    for layout, rest in _AROUND_FRACTION:
+        first = pl.col("numerator").is_null()  # a second fraction stays, and makes the text unreadable
+        groups = clean.str.extract_groups(layout).struct
+        written = written.with_columns(
+            *(
+                pl.col(name).fill_null(groups[name].str.replace_all("[, ]", "").cast(pl.Float64))
+                for name in ("numerator", "denominator")
+            ),
+            clean=pl.when(first).then(clean.str.replace(layout, rest)).otherwise(clean),
+        )
+    return written
 
 
 def _measure(name: str, present: bool) -> tuple[pl.Expr, pl.Expr]:
@@ -114,13 +155,25 @@ def _measure(name: str, present: bool) -> tuple[pl.Expr, pl.Expr]:
 
 
 def _with_span(name: str) -> tuple[pl.Expr, ...]:
-    """A number was rounded or truncated: its size is off by half a unit down, or a whole one up."""
-    value, unit = pl.col(name), pl.col(f"{name}_unit")
-    below = pl.when(value > 0).then(unit / 2).otherwise(unit)
-    above = pl.when(value < 0).then(unit / 2).otherwise(unit)
-    noise = NOISE * value.abs().clip(lower_bound=1)  # a float's noise grows with its size
-    least, most = value - below - noise, value + above + noise
+    value = pl.col(name)
+    unit = pl.col(f"{name}_unit")
+    least, most = span(value, unit)
     return value, unit, least.alias(f"{name}_min"), most.alias(f"{name}_max")
+
+
+def span(value: pl.Expr, unit: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Return the least and the most that a number stands for, given the unit of its last digit.
+
+    Rounding, once or twice, adds at most 0.55 units to a number's size, and truncation takes away less
+    than one. An epsilon in a denominator hides in those margins unless there are five or more decimals.
+    """
+    size = value.abs().clip(lower_bound=1)  # a float's noise grows with its size
+    with_epsilon = unit / 2 + EPSILON * size
+    towards_zero = pl.max_horizontal(unit * _ROUNDED_TWICE, with_epsilon)
+    away_from_zero = pl.max_horizontal(unit, with_epsilon)
+    below = pl.when(value > 0).then(towards_zero).otherwise(away_from_zero)
+    above = pl.when(value < 0).then(towards_zero).otherwise(away_from_zero)
+    return value - below - NOISE * size, value + above + NOISE * size
 
 
 def parse_counts(text: pl.Series) -> pl.Series:

@@ -4,18 +4,25 @@ import polars as pl
 
 from chexprov.names import KEYS
 from chexprov.read.numbers import is_blank, parse_counts, parse_printed
+from chexprov.tabulate import fractions
+from chexprov.tabulate.precision import with_true_precision
 from chexprov_schemas.parsed import NUMBERS, Parsed, faults_in
 
 _BOUNDS = ("ci_low", "ci_high")
 _ENDS = ("", "_unit", "_min", "_max")
 
 
-def parse_results(named: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
-    """Every reported value, with its first fault of shape, type or range if it has one."""
+def parse_results(named: pl.DataFrame, metrics: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the tables `reported` and `stated_fractions`.
+
+    Each reported value has its first fault of shape, type or range, if it has one.
+    """
     if named["ci"].count():  # both bounds in one column of their own
         both = pl.format("{} ({})", "value", pl.col("ci").str.strip_chars("()[]"))
         named = named.with_columns(value=pl.when(is_blank(pl.col("ci"))).then("value").otherwise(both))
     numbers = parse_printed(named["value"], named["percent"])
+    if (unsigned := fractions.shows_percentage(numbers, named["metric"], metrics)).any():
+        numbers = parse_printed(named["value"], named["percent"] | unsigned)
     if named["ci_low"].count() + named["ci_high"].count():
         numbers = _with_own_bounds(numbers, named)
     rows = (
@@ -25,6 +32,7 @@ def parse_results(named: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
         .join(metrics.select("low", "high", metric="name"), on="metric", how="left", maintain_order="left")
         .with_row_index("row")
     )
+    rows = fractions.with_counts(rows, metrics)
 
     faults = faults_in(rows.select(*Parsed.to_schema().columns))
     written = pl.coalesce(pl.when(pl.col("fault_column") == name).then(named[name]) for name in NUMBERS)
@@ -37,7 +45,7 @@ def parse_results(named: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
         unit="value_unit",
         ci_unit=pl.when(pl.col("ci_low_unit") == pl.col("ci_high_unit")).then("ci_low_unit"),
     )
-    return _with_evaluations(rows)
+    return with_true_precision(_with_evaluations(rows)), fractions.list_stated(rows, metrics)
 
 
 def list_faulty(reported: pl.DataFrame) -> pl.DataFrame:

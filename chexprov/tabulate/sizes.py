@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from chexprov.errors import counted, notice
 from chexprov_schemas import conform
 
 
@@ -68,17 +69,47 @@ def size_cells(unnamed: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
 
 
 def list_exact(
-    reported: pl.DataFrame, unnamed: pl.DataFrame, sizes: pl.DataFrame, cohorts: pl.DataFrame
+    reported: pl.DataFrame,
+    named: pl.DataFrame,
+    unnamed: pl.DataFrame,
+    sizes: pl.DataFrame,
+    cohorts: pl.DataFrame,
 ) -> pl.DataFrame:
-    """The reported values that must follow from whole numbers of images.
+    """Return the reported values that must follow from one set of images.
 
-    Means over sub-cohorts or seeds need not, a cell without a class is another fault, and one that is
-    also computed is compared with that.
+    The values of an `averaged` cohort and macro averages need not. A cell without a class is another
+    fault, and one that is also computed is compared with that.
     """
-    own = sizes.with_columns(
-        unnamed.select("evidence", "cohort", youden=pl.col("operating_point") == "youden")
-    )
+    is_youden = pl.col("operating_point") == "youden"
+    is_tuned = pl.col("model").is_in(pl.col("model").filter(is_youden).unique().implode())
+    own = sizes.with_columns(unnamed.select("evidence", "cohort", youden=is_youden, tuned=is_tuned))
     averaged = pl.col("cohort").is_in(cohorts.filter("averaged")["name"].implode())
     own = own.filter("usable", ~averaged, evidence="reported")
     rows = reported if own.height == reported.height else reported[own["row"]]
-    return conform("exact", rows.with_columns(own.select("cases", "noun", "n_effective", "youden")))
+    rows = rows.with_columns(own.select("cases", "noun", "n_effective", "youden", "tuned"))
+    if named["macro"].any():
+        rows = _without_macro_averages(rows.with_columns(named["macro"].gather(rows["row"])))
+    _mention_means(rows)
+    return conform("exact", rows)
+
+
+def _without_macro_averages(rows: pl.DataFrame) -> pl.DataFrame:
+    """Leave out macro averages. One call gives precision, recall and F1, so one header speaks for all."""
+    macro = pl.col("macro")
+    of_three = pl.col("metric").is_in(["ppv", "sensitivity", "f1"])
+    skipped = macro | (of_three & (macro & of_three).any().over("evaluation"))
+    for file, n_values in rows.filter(skipped).group_by("file", maintain_order=True).len().rows():
+        notice(f"{file}: skipped the arithmetic of {counted(n_values, 'value')}, taken for macro averages")
+    return rows.filter(~skipped)
+
+
+def _mention_means(exact: pl.DataFrame) -> None:
+    if not exact["spread"].count():
+        return
+    is_rate = pl.col("cases").is_not_null() | (pl.col("metric") == "f1")
+    means = exact.filter(pl.col("spread").is_not_null(), is_rate)
+    for file, n_values in means.group_by("file", maintain_order=True).len().rows():
+        notice(
+            f"{file}: skipped the whole-number and F1 identities for {counted(n_values, 'value')}, "
+            "since a value with ± is a mean over runs"
+        )

@@ -61,6 +61,22 @@ class Reproductions(Computed):
     counts_fit: bool
 
 
+class Explanations(Table):
+    """One row for each value that the scores do not reproduce, and that a known cause would give."""
+
+    row: pl.UInt32 = always("Its row in `reported`")
+    severity: str = always("`warning` for another definition, and `error` for a mistake")
+    cause: str = always("The cause, as the end of a message")
+
+
+class StatedFractions(Table):
+    """One row for each sound rate that is printed with its fraction, as in `93.8% (60/64)`."""
+
+    row: pl.UInt32 = always("Its row in `reported`")
+    numerator: int = always("The number above the line")
+    denominator: int = always("The number below it")
+
+
 class Sizes(Table):
     """One row for each row of `cells`."""
 
@@ -81,6 +97,7 @@ class Exact(Reported):
     noun: str = maybe("As in `sizes`")
     n_effective: float = maybe("As in `sizes`")
     youden: bool = maybe("Whether its operating point is Youden's")
+    tuned: bool = always("Whether its model's thresholds are chosen on the data, and so also its strata's")
 
 
 class Fits(Table):
@@ -113,6 +130,8 @@ WORKING: dict[str, type[Table]] = {
     "score_sets": ScoreSets,
     "computed": Computed,
     "reproductions": Reproductions,
+    "explanations": Explanations,
+    "stated_fractions": StatedFractions,
     "faulty": Reported,
     "sizes": Sizes,
     "exact": Exact,

@@ -56,6 +56,7 @@ METRICS = [
         label="Balanced accuracy",
         ratio=Ratio("tp + tn", _ALL, balanced=True),
         classes="both",
+        aliases=("bal_acc", "balanced_acc", "bal_accuracy", "bacc"),
         description="The mean of sensitivity and specificity",
     ),
     _of_calls(
