@@ -3,7 +3,7 @@
 python benchmarks/power.py [TABLE] [--seed 0]
 
 In each model × cohort × finding × stratum, one value and its interval are replaced by the same metric
-from another. TABLE's operating points must be Youden's. Without it, a board is simulated.
+from another. TABLE's overall operating points must be Youden's. Without it, a board is simulated.
 """
 
 import argparse

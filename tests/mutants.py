@@ -21,7 +21,7 @@ BOUNDS |= {"GROUP", "ORDER", "LIMIT", "UNION", "JOIN", "LEFT", "ANTI JOIN", "SEM
 OPENS, CLOSES = {"(", "[", "{", "CASE"}, {")", "]", "}", "END"}
 TOKEN = re.compile(
     r"""(?P<comment>--[^\n]*|/\*.*?\*/)|'(?:[^']|'')*'|"[^"]*"|[<>!:]=|<>|::"""
-    r"|IS\s+(?:NOT\s+)?(?:NULL|TRUE|DISTINCT\s+FROM)\b|(?:ANTI|SEMI)\s+JOIN\b|[\w.]+|\S",
+    r"|IS\s+(?:NOT\s+)?(?:NULL|TRUE|DISTINCT\s+FROM)\b|(?:ANTI|SEMI)\s+JOIN\b|OR\s+REPLACE\b|[\w.]+|\S",
     re.IGNORECASE | re.DOTALL,
 )
 

@@ -43,10 +43,6 @@ EXCUSED = {
         "drop sum(band_pos) OVER (PARTITION BY row) > n_pos OR sum(band_neg) …": "the same, for each metric",
     },
     "rule_counts_differ": {"drop in_negatives": "equal counts make one group, which is not reported"},
-    "rule_inconsistent_curve": {
-        "drop y0 < y1": "a slice without height adds no area",
-        "drop fails #2": "it would word messages that are not shown",
-    },
     "rule_inconsistent_rates": {
         "drop NOT is_empty": "an empty matrix fails whatever the search finds",
         "drop a <> 0 AND b <> 0": "the box already meets each inequality of one count",

@@ -1,4 +1,4 @@
--- severity: error
+-- severity: error, warning
 -- needs: exact
 -- skipped: no operating point has rates that constrain each other; add n_pos and n_neg, or accuracy, PPV or F1
 --
@@ -6,7 +6,11 @@
 --
 -- With both counts, it looks for whole numbers TP and FP that give every rate. At the 95%-sensitivity
 -- point, TP is any number from 95% of the positives up. Without both counts, accuracy must lie between
--- sensitivity and specificity, and F1 must follow from PPV and sensitivity.
+-- sensitivity and specificity, and F1 must follow from PPV and sensitivity. Values with ± are means over
+-- runs, which need neither whole numbers nor that F1.
+--
+-- It is a warning where another definition gives the rates: macro averages, interpolation at 95% sensitivity,
+-- or the ROC point nearest to it.
 --
 -- Fails:
 --   model,cohort,finding,n_pos,n_neg,sensitivity,specificity,ppv
@@ -44,7 +48,7 @@ identities AS (
         END AS f1_fails
     FROM uncounted
 )
-SELECT *, p + n IS NOT NULL AND (mixed OR mcc_min IS NOT NULL) AS needs_search
+SELECT *, whole_p + whole_n IS NOT NULL AND (mixed OR mcc_min IS NOT NULL) AS needs_search
 FROM matrices LEFT JOIN identities USING (matrix)
 WHERE needs_search OR greatest(n_on_positives, n_on_negatives) > 1
     OR coalesce(accuracy_fails, f1_fails) IS NOT NULL;
@@ -86,7 +90,49 @@ FROM checked
 WHERE is_empty OR accuracy_fails OR f1_fails
     OR matrix IN (SELECT matrix FROM unsolved JOIN searched USING (matrix) WHERE next_tp > tp_max);
 
-WITH shares AS (
+WITH failed_inequalities AS (
+    FROM inequalities SEMI JOIN failed USING (matrix)
+),
+-- Where else TP may be. The ROC curve ends at 100% sensitivity, so its point nearest 95% has at least 90%.
+-- Without ties it is one positive short.
+other_points AS (
+    SELECT matrix, 0.95 * p AS tp, n, false AS whole FROM failed WHERE point = '95sens'
+    UNION ALL
+    SELECT matrix, unnest(range(p - p // 20 - least(if(is_untied, 1, 5000), p // 10 - p // 20), p - p // 20)), n, true
+    FROM failed
+    JOIN (SELECT row AS evaluation, model FROM reported) USING (evaluation)
+    LEFT JOIN (SELECT model, true AS is_untied FROM untied) USING (model)
+    WHERE point = '95sens'
+),
+other_ranges AS (
+    SELECT
+        matrix, whole,
+        greatest(0, max((-c - a * tp) / b) FILTER (b > 0)) AS fp_from,
+        least(n, min((-c - a * tp) / b) FILTER (b < 0)) AS fp_to
+    FROM other_points JOIN failed_inequalities USING (matrix)
+    GROUP BY matrix, tp, n, whole
+),
+definitions AS (
+    SELECT matrix, if(bool_or(whole), 'the ROC point nearest 95% sensitivity', 'interpolation at 95% sensitivity') AS definition
+    FROM other_ranges
+    WHERE if(whole, ceil(fp_from), fp_from) <= fp_to
+    GROUP BY matrix
+    UNION ALL
+    SELECT matrix, 'macro averages'
+    FROM (FROM failed WHERE point = 'operating') JOIN triples USING (evaluation)
+    WHERE fits_macro_averages(triples)
+),
+-- With the two swapped, each rate that mixes the classes must be in reach of their box.
+swapped AS (
+    SELECT matrix, true AS fits_swapped
+    FROM failed_inequalities
+    JOIN (SELECT matrix, value_min * p AS tp0, value_max * p AS tp1 FROM rates WHERE metric = 'specificity') USING (matrix)
+    JOIN (SELECT matrix, n - value_max * n AS fp0, n - value_min * n AS fp1 FROM rates WHERE metric = 'sensitivity') USING (matrix)
+    WHERE a * b <> 0
+    GROUP BY matrix
+    HAVING min(greatest(a * tp0, a * tp1) + greatest(b * fp0, b * fp1) + c) >= 0
+),
+shares AS (
     SELECT cohort, count(failed.matrix) AS n_failed, count(*) AS n_checked
     FROM checked JOIN reported ON reported.row = checked.evaluation LEFT JOIN failed USING (matrix)
     WHERE EXISTS (FROM failed)
@@ -101,12 +147,21 @@ told AS (
     GROUP BY matrix, model, cohort, finding, stratum
 )
 SELECT
-    told.* EXCLUDE (listed),
+    told.* EXCLUDE (listed), if(definition IS NULL, 'error', 'warning') AS severity,
     CASE
         WHEN accuracy_fails THEN 'accuracy is not between sensitivity and specificity: '
         WHEN f1_fails THEN 'F1 does not follow from PPV and sensitivity: '
         ELSE 'no confusion matrix'
             || if(p + n IS NULL, '', format(' of {} and {}', so_many(p, 'positive'), so_many(n, 'negative')))
             || ' gives '
-    END || listed || averaged_hint(n_failed, n_checked) AS message
-FROM told JOIN failed USING (matrix) JOIN shares USING (cohort)
+    END || listed || CASE
+        WHEN definition IS NOT NULL THEN '; they fit another definition: ' || definition
+        WHEN fits_swapped THEN '; they would fit with sensitivity and specificity swapped'
+        WHEN contains(listed, 'f1 ') THEN '; if F1 is a macro average, name its column macro_f1' || averaged_hint(n_failed, n_checked)
+        ELSE averaged_hint(n_failed, n_checked)
+    END AS message
+FROM told
+JOIN failed USING (matrix)
+JOIN shares USING (cohort)
+LEFT JOIN definitions USING (matrix)
+LEFT JOIN swapped USING (matrix)

@@ -18,7 +18,7 @@ CREATE TEMP MACRO wilson_width(p, n) AS 2 * 1.96 * sqrt(greatest(0, p * (1 - p))
 CREATE TEMP VIEW checked AS
 SELECT
     exact.*, coalesce(scale, 1) AS scale,
-    point IS NULL OR (point = 'operating' AND youden IS NOT TRUE) AS can_be_too_wide
+    point IS NULL OR (point = 'operating' AND NOT tuned) AS can_be_too_wide
 FROM exact
 JOIN metrics ON metrics.name = exact.metric
 ANTI JOIN rule_interval_order USING (row)

@@ -1,4 +1,4 @@
--- severity: error
+-- severity: error, warning
 -- needs: reproductions
 -- skipped: no value is both reported in [[results]] and computed from [[scores]]
 --
@@ -6,6 +6,10 @@
 --
 -- Reported rates that do not fit Youden's point are reproduced if some one threshold gives them all.
 -- Reported intervals are not compared, since they depend on their method and seed.
+--
+-- It is a warning where another definition gives the value: interpolation, the ROC point nearest 95%, > for ≥, a
+-- trapezoid under the PR curve, macro averages, or a mean over runs or resamples. An error names a known mistake
+-- that gives it: AUROC from hard calls, flipped scores, sensitivity and specificity swapped, or a factor of 100.
 --
 -- Fails:
 --   # labels.csv
@@ -38,6 +42,7 @@
 CREATE TEMP VIEW checked AS FROM reproductions;
 
 SELECT
+    coalesce(if(counts_fit, severity, NULL), 'error') AS severity,
     checked.model, checked.cohort, checked.finding, checked.metric, checked.stratum, checked.file, checked.line,
     CASE
         WHEN value_fits THEN format(
@@ -54,6 +59,6 @@ SELECT
             WHEN 'fixed' THEN format(' at the threshold {}', threshold)
             ELSE if(checked.metric = 'nll', '; probabilities are clipped at 1e-15, and libraries differ in that', '')
         END
-    END AS message
-FROM checked JOIN reported USING (row)
+    END || coalesce('; ' || cause, '') || if(value_fits OR counts_fit, '', '; the reported counts differ too') AS message
+FROM checked JOIN reported USING (row) LEFT JOIN explanations USING (row)
 WHERE NOT (value_fits AND counts_fit)

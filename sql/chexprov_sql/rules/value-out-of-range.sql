@@ -26,7 +26,7 @@ SELECT
         WHEN value < low THEN format('{} {} is below its lowest value, {:g}', metric, text, low)
         ELSE format('{} {} is above its highest value, {:g}', metric, text, high) || if(
             NOT percent AND high = 1 AND value <= 100,
-            format('; for a table of percentages set percent = true, or for some metrics percent = ["{}"]', metric),
+            format('; is it ×100? For a table of percentages set percent = true, or for some metrics percent = ["{}"]', metric),
             ''
         )
     END AS message

@@ -5,7 +5,8 @@
 -- A value is outside its own interval.
 --
 -- This is no error, because a percentile bootstrap interval can miss its estimate. Contributed cells were
--- checked at their site.
+-- checked at their site. A bound such as `1` beside the share 0.7561 has lost its zeros, so it counts as
+-- right to two decimals.
 --
 -- Fails:
 --   model,cohort,finding,metric,value
@@ -29,3 +30,4 @@ SELECT
 FROM checked
 WHERE value_max < ci_low_min OR value_min > ci_high_max
     OR (unit = ci_unit AND greatest(ci_low - value, value - ci_high) > unit / 2)
+    OR (metric IN (SELECT name FROM metrics WHERE high = 1) AND greatest(ci_low - value_max, value_min - ci_high) > greatest(unit, 0.01))

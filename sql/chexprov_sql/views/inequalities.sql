@@ -24,7 +24,7 @@ SELECT
 FROM ends
 UNION ALL
 -- 0/0 would satisfy both ends. Libraries print it as 0 or 1, so any other value has a denominator.
--- A balanced one is 0 just where the same sum of plain counts is.
-SELECT matrix, below_tp, below_fp, below_p * p + below_n * n - 0.5
+-- A balanced one is 0 just where the same sum of plain counts is. An interpolated one can be part of an image.
+SELECT matrix, below_tp, below_fp, below_p * p + below_n * n - 0.01
 FROM sized
 WHERE p + n IS NOT NULL AND value NOT IN (0, scale)

@@ -4,10 +4,11 @@
 --
 -- The inequalities of one count alone give a box. Eliminating FP between each of the others and the box, and
 -- between each pair of them, narrows the range of TP, and the other way round (Fourier-Motzkin). The ranges
--- are rounded inwards where the counts are known.
+-- are rounded inwards where the counts are known, unless the rates are means over runs.
 WITH limits AS (
     SELECT
-        matrix, evaluation, ['operating', '95sens', '95spec'][matrix % 3 + 1] AS point, p, n,
+        matrix, evaluation, ['operating', '95sens', '95spec'][matrix % 3 + 1] AS point, p, n, spread,
+        if(spread IS NULL, p, NULL) AS whole_p, if(spread IS NULL, n, NULL) AS whole_n,
         coalesce(p, 1) AS positives, coalesce(n, 1) AS negatives,
         if(point = '95sens', coalesce(p - p // 20, 0.95), 0)::DOUBLE AS least_tp,
         if(point = '95spec', coalesce(n // 20, 0.05), negatives)::DOUBLE AS most_fp,
@@ -18,7 +19,7 @@ WITH limits AS (
         min(value_min) FILTER (metric = 'mcc') AS mcc_min,
         min(value_max) FILTER (metric = 'mcc') AS mcc_max
     FROM rates
-    GROUP BY matrix, evaluation, p, n
+    GROUP BY matrix, evaluation, p, n, spread
 ),
 level AS (
     SELECT
@@ -33,10 +34,10 @@ level AS (
 boxes AS (
     SELECT
         limits.* EXCLUDE (least_tp, most_fp), contradicts,
-        greatest(least_tp, if(p IS NULL, tp_from, ceil(tp_from))) AS left_tp,
-        least(positives, if(p IS NULL, tp_to, floor(tp_to))) AS right_tp,
-        greatest(0, if(n IS NULL, fp_from, ceil(fp_from))) AS left_fp,
-        least(most_fp, if(n IS NULL, fp_to, floor(fp_to))) AS right_fp
+        greatest(least_tp, if(whole_p IS NULL, tp_from, ceil(tp_from))) AS left_tp,
+        least(positives, if(whole_p IS NULL, tp_to, floor(tp_to))) AS right_tp,
+        greatest(0, if(whole_n IS NULL, fp_from, ceil(fp_from))) AS left_fp,
+        least(most_fp, if(whole_n IS NULL, fp_to, floor(fp_to))) AS right_fp
     FROM limits LEFT JOIN level USING (matrix)
 ),
 -- Those that cut a corner off the box.
@@ -65,9 +66,9 @@ ranges AS (
 )
 SELECT
     boxes.* EXCLUDE (contradicts, left_tp, right_tp, left_fp, right_fp),
-    greatest(left_tp, if(p IS NULL, tp_from, ceil(tp_from))) AS tp_min,
-    least(right_tp, if(p IS NULL, tp_to, floor(tp_to))) AS tp_max,
-    greatest(left_fp, if(n IS NULL, fp_from, ceil(fp_from))) AS fp_min,
-    least(right_fp, if(n IS NULL, fp_to, floor(fp_to))) AS fp_max,
+    greatest(left_tp, if(whole_p IS NULL, tp_from, ceil(tp_from))) AS tp_min,
+    least(right_tp, if(whole_p IS NULL, tp_to, floor(tp_to))) AS tp_max,
+    greatest(left_fp, if(whole_n IS NULL, fp_from, ceil(fp_from))) AS fp_min,
+    least(right_fp, if(whole_n IS NULL, fp_to, floor(fp_to))) AS fp_max,
     tp_min > tp_max OR fp_min > fp_max OR coalesce(contradicts OR parallel, false) AS is_empty
 FROM boxes LEFT JOIN ranges USING (matrix)

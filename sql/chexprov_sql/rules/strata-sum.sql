@@ -1,0 +1,65 @@
+-- severity: error
+-- needs: exact, models.output
+-- skipped: no model that is declared binary has a rate for all its images and for strata that divide them
+--
+-- A binary model's rates in the strata do not add up to its overall rate.
+--
+-- Such a model makes one call on each image, whatever the stratum. So where strata divide the cases among
+-- them, their true positives add up to the overall number, and so does any other count. Age bands that do not
+-- overlap are added, and so are the groups of one `dimension=group`. A model with scores is exempt, since a
+-- table may give each stratum its own threshold.
+--
+-- Fails:
+--   model,cohort,finding,stratum,sensitivity,n_pos
+--   A,NIH,Edema,overall,0.85,100
+--   A,NIH,Edema,sex=F,0.80,50
+--   A,NIH,Edema,sex=M,0.70,50
+--
+--   [models.A]
+--   output = "binary"
+-- Passes:
+--   model,cohort,finding,stratum,sensitivity,n_pos
+--   A,NIH,Edema,overall,0.75,100
+--   A,NIH,Edema,sex=F,0.80,50
+--   A,NIH,Edema,sex=M,0.70,50
+--
+--   [models.A]
+--   output = "binary"
+CREATE TEMP TABLE checked AS
+WITH counted AS (
+    SELECT
+        row, model, cohort, finding, metric, stratum, file, line, value, unit, percent, cases, scale,
+        ceil(value_min / scale * cases) AS least, floor(value_max / scale * cases) AS most
+    FROM exact
+    SEMI JOIN (SELECT name AS model FROM models WHERE output = 'binary') USING (model)
+    JOIN (SELECT name AS metric, scale FROM metrics) USING (metric)
+    SEMI JOIN (FROM rates WHERE spread IS NULL) USING (row)
+),
+parts AS (
+    SELECT
+        counted.*,
+        if(age_from IS NULL, regexp_extract(stratum, '^([^=&]+)=[^=&]+$', 1), 'age') AS dimension,
+        age_from < lag(age_below) OVER (PARTITION BY model, cohort, finding, metric, dimension ORDER BY age_from)
+            AS overlaps_another
+    FROM counted JOIN strata ON strata.name = stratum
+),
+sums AS (
+    SELECT
+        model, cohort, finding, metric, dimension, sum(cases) AS cases,
+        sum(least) AS sum_least, sum(most) AS sum_most,
+        string_agg(format('{} in {}', as_printed(value, unit, percent), stratum), ', ' ORDER BY stratum) AS listed
+    FROM parts
+    WHERE dimension NOT IN ('', 'split')  -- a training split is not a part of the test set
+    GROUP BY ALL
+    HAVING bool_or(overlaps_another) IS NOT TRUE
+)
+FROM (FROM counted WHERE stratum = 'overall') JOIN sums USING (model, cohort, finding, metric, cases);
+
+SELECT
+    model, cohort, finding, metric, stratum, file, line,
+    format(
+        '{} is reported overall, and the strata add up to {:.0f}/{} = {}: {}',
+        as_printed(value, unit, percent), nearest, cases, as_printed(scale * nearest / cases, unit, percent), listed
+    ) AS message
+FROM (SELECT *, least(greatest(least, sum_least), sum_most) AS nearest FROM checked)
+WHERE nearest NOT BETWEEN least AND most
