@@ -32,7 +32,7 @@ STEPS = (
     Step.of(catalog.list_metrics, "metrics"),
     Step.of(catalog.list_settings, "settings"),
     Step.of(catalog.spell, "spellings"),
-    Step.of(reported.parse_results, "reported"),
+    Step.of(reported.parse_results, "reported", "stated_fractions"),
     Step.of(reported.list_faulty, "faulty"),
     Step.of(cells.make_cells, "listed"),
     Step.of(merge.merge_cells, "unnamed", "reproductions"),
@@ -69,7 +69,7 @@ def _image_steps(has_images: bool) -> tuple[Step, ...]:
 
         return (*EVALUATION, *STUDY)
     empty = ["sources", "flow", "thresholds", "roc", "reliability", "froc", *map(name_of, STUDIES)]
-    empty += ["score_sets", "image_faults", "computed", "fits", "overlaps"]
+    empty += ["score_sets", "image_faults", "computed", "fits", "overlaps", "explanations"]
     makers: dict[str, Callable[[], object]] = {name: partial(from_rows, name, []) for name in empty}
     makers |= {
         "in_images": dict,

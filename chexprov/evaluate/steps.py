@@ -5,6 +5,7 @@ from chexprov.evaluate.bootstrap import Bootstrap
 from chexprov.evaluate.curves import trace_curves
 from chexprov.evaluate.estimate import estimate
 from chexprov.evaluate.evaluation import list_thresholds, wanted_metrics
+from chexprov.evaluate.explanations import explain_differences
 from chexprov.evaluate.faults import list_faults
 from chexprov.evaluate.localisation import localise, trace_froc
 from chexprov.evaluate.reference import make_reference
@@ -34,6 +35,7 @@ STEPS = (
     Step.of(wanted_metrics, "computable"),
     Step.of(localise, "localisations"),
     Step.of(estimate, "computed", "evaluations"),
+    Step.of(explain_differences, "explanations"),
     Step.of(trace_curves, "roc", "reliability"),
     Step.of(trace_froc, "froc"),
     Step.of(Bootstrap, "bootstrap"),
