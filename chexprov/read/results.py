@@ -19,6 +19,7 @@ from chexprov.read import chexboard
 from chexprov.read.files import Files
 from chexprov.read.kind import SYNONYMS, Kind, name_columns
 from chexprov.read.numbers import is_blank, parse_counts, parse_printed
+from chexprov.read.qualifiers import take_apart, with_qualifiers
 from chexprov.read.sites import CARRIED, catalog_of
 from chexprov.read.source import Part, read_source
 from chexprov.read.table import LINE
@@ -47,7 +48,7 @@ def undecorated(metric: str) -> tuple[str, bool]:
 
 def metric_names(registry: Registry, seen: Iterable[tuple[str, int]] = ()) -> Spellings:
     declared = {metric.name: metric.aliases for metric in registry.metrics}
-    return Spellings(declared, seen, lambda name: undecorated(name)[0])
+    return Spellings(declared, seen, lambda name: take_apart(undecorated(name)[0], registry).metric)
 
 
 def results_kind(registry: Registry, catalog: Catalog) -> Kind:
@@ -113,6 +114,7 @@ def read_results(
         pl.lit(None, t).alias(n) for n, t in every.schema.items() if n not in results.columns
     )
     results = results.with_columns(pl.col("stratum").fill_null(OVERALL))
+    results = with_qualifiers(results, lambda name: take_apart(undecorated(name)[0], registry), registry)
     if project.results and not results.height:
         raise origin.error("there is not one value to check; see that `value`, `wide` and `where` are right")
     return results, upstream

@@ -10,6 +10,7 @@ from chexprov.config.source import IDS, PLACEHOLDER
 from chexprov.errors import counted, listing, notice
 from chexprov.names import key
 from chexprov.read.kind import Kind
+from chexprov.read.qualifiers import names_split
 from chexprov.read.table import Request
 
 
@@ -30,7 +31,8 @@ def split_header(header: str, pattern: str, kind: Kind) -> dict[str, str] | None
         for end in range(match.end() + 1, len(header) + 1):
             if rest := best(end, piece + 1):
                 text = header[match.end() : end]
-                ways.append((rest[0] + len(text) * bool(is_known and is_known(text)), (text, *rest[1])))
+                known = is_known and is_known(text) and not names_split(text)  # `NIH_test` is one cohort
+                ways.append((rest[0] + len(text) * bool(known), (text, *rest[1])))
         return max(ways, key=lambda way: way[0], default=None)
 
     found = best(0, 0)
