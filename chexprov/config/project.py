@@ -30,7 +30,7 @@ class Evaluation(Section):
     min_count: Count = 5
     """`few-cases` warns below this many positives or negatives."""
     youden: bool = False
-    """Whether reported operating points are Youden's, in every stratum."""
+    """Whether reported operating points are Youden's. That is asserted of `overall` only."""
     metrics: list[Text] | None = None
     """The metrics to compute from scores; by default CheXboard's eight, `brier`, `nll` and `ece`, and
     the five of localisation. Any that results, claims, comparisons or figures name are added."""
