@@ -58,7 +58,7 @@ def test_json_report():
         "stratum": "overall",
         "file": "tables.csv",
         "line": 10,
-        "message": "93.94% of 64 positives is no whole number; "
+        "message": "93.94% of 64 positives is not a whole number; "
         "the nearest are 60/64 = 93.75% and 61/64 = 95.31%",
     }
     rules = {rule["name"]: rule for rule in report["rules"]}
