@@ -6,6 +6,7 @@ from chexprov.evaluate.completion import complete_labels
 from chexprov.evaluate.curves import trace_curves
 from chexprov.evaluate.estimate import estimate
 from chexprov.evaluate.evaluation import list_thresholds, wanted_metrics
+from chexprov.evaluate.explanations import explain_differences
 from chexprov.evaluate.faults import list_faults
 from chexprov.evaluate.localisation import localise, trace_froc
 from chexprov.evaluate.private_images import find_private_images
@@ -43,6 +44,7 @@ STEPS = (
     Step.of(count_located, "cell_images"),
     Step.of(withhold_cells, "computed"),
     Step.of(withhold_flow, "flow", "published"),
+    Step.of(explain_differences, "explanations"),
     Step.of(trace_curves, "roc", "reliability"),
     Step.of(trace_froc, "froc"),
     Step.of(Bootstrap, "bootstrap"),
