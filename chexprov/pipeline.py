@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from chexprov.check import claims, report, waivers
+from chexprov.check import claims, report, waivers, withheld
 from chexprov.check.steps import built_in_sql, rule_steps, view_step
 from chexprov.compare.listed import list_comparisons
 from chexprov.extend.registry import Registry
@@ -45,6 +45,7 @@ STEPS = (
     Step.of(pool_all, "pooled"),
     Step.of(list_comparisons, "comparisons"),
     Step.of(claims.list_claims, "claims"),
+    Step.of(withheld.check_withheld, "withheld_errors"),
     Step.of(waivers.list_waivers, "waivers"),
     Step.of(report.check_all, "violations", "rules"),
 )

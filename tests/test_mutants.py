@@ -12,9 +12,8 @@ import polars as pl
 import pytest
 
 from chexprov.check.report import Report, check
-from chexprov.check.rules import SKIPPED, Outcome, _violations
+from chexprov.check.rules import SKIPPED, Outcome, _violations, outcome_of
 from chexprov.check.steps import built_in_sql
-from chexprov.check.waivers import outcome_of
 from chexprov.database import quoted, tables_in
 from chexprov.extend.registry import Registry
 from chexprov.queries.tokens import created_names

@@ -200,3 +200,9 @@ def test_the_real_board_has_one_warning_for_its_pooled_cohort(tmp_path):
     assert arithmetic.select("cohort", "finding").rows() == [("Nanjing Multi-Hospital", "Pneumonia")]
     assert "these look like averages" in arithmetic["message"].item()
     assert chexprov.load(board).pool().height
+
+
+@pytest.mark.parametrize("header", ["macro_f1", "train_f1,test_f1"])
+def test_a_confusion_matrix_does_not_fault_a_macro_average_or_another_split(tmp_path, header):
+    values = "0.95,0.80" if "," in header else "0.85"
+    assert project(tmp_path, completed(f"{header},tp,fp,fn,tn\n{values},40,10,10,90")).validate().ok

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import chexprov
-from helpers import cli, edit, everything_in, of_files, project, scored, write
+from helpers import cli, completed, edit, everything_in, of_files, project, scored, write
 
 ID = "100200300400"
 EVALUATION = '[evaluation]\nreplicates = 20\nmetrics = ["auroc", "sensitivity"]\n'
@@ -357,3 +357,23 @@ def test_a_build_and_its_messages_hold_no_id_and_no_small_count(tmp_path_factory
     assert [result.code for result in results] == [0] * len(commands), results
     assert not SOME_ID.search(everything_in(out) + "".join(result.out + result.err for result in results))
     assert_no_small_count(*drawn, chexprov.load(out).table)
+
+
+@pytest.mark.parametrize(
+    ("table", "rule"),
+    [
+        ("sensitivity,n_pos,n_neg\n0.70,3,900", "impossible-fraction"),
+        ("sensitivity,tp,fp,fn,tn\n0.333,2,10,1,890", "confusion-mismatch"),
+        ("sensitivity\n50.0% (2/3)", "fraction-mismatch"),
+        ("auroc,n_pos,n_neg\n0.9 (0.5-0.7),3,900", "value-outside-interval"),
+    ],
+)
+def test_a_withheld_value_is_still_checked_and_its_error_gives_no_number(tmp_path, table, rule):
+    settings = 'cohorts.NIH.access = "private"'
+    failures = project(tmp_path, completed(table), settings=settings).validate().failures
+    assert failures.select("rule", "line").rows() == [(rule, 2)]
+    assert "3" not in failures["message"].item()
+
+    waived = project(tmp_path, None, settings=f'{settings}\nwaivers = [{{ rule = "{rule}", reason = "x" }}]')
+    assert waived.validate(fail_on="warning").ok
+    assert waived.table("cells").select("value", "n_pos").rows() == [(None, None)]

@@ -6,9 +6,10 @@ from typing import Literal
 
 import polars as pl
 
-from chexprov.check.rules import Outcome
+from chexprov.check.rules import Outcome, outcome_of
 from chexprov.check.verdict import rule_outcomes, verdict
-from chexprov.check.waivers import outcome_of, waive
+from chexprov.check.waivers import waive
+from chexprov.check.withheld import violations_of
 from chexprov.config.project import Settings
 from chexprov.errors import ChexprovError, counted, listing
 from chexprov.extend.registry import Registry
@@ -78,13 +79,15 @@ def check(tables: Runner, rules: Sequence[Rule]) -> tuple[pl.DataFrame, pl.DataF
     outcomes: list[Outcome] = tables.together([outcome_of(rule) for rule in rules])
     found, statuses = [from_rows("violations", [])], []
     for rule, outcome in zip(rules, outcomes, strict=True):
-        status = "passed" if outcome.checked else "skipped"
-        if outcome.violations.height:
+        own = violations_of(rule.name, outcome.violations, tables["withheld_errors"])
+        checked = max(outcome.checked, own.height)
+        status = "passed" if checked else "skipped"
+        if own.height:
             waivers = [waiver for waiver in project.waivers if registry.rules[waiver.rule] is rule]
-            found.append(waive(outcome.violations, waivers, tables["spellings"]))
+            found.append(waive(own, waivers, tables["spellings"]))
             status = "waived" if found[-1]["waived"].all() else "failed"
-        reason = None if outcome.checked else rule.skipped
-        statuses.append({"name": rule.name, "status": status, "checked": outcome.checked, "reason": reason})
+        reason = None if checked else rule.skipped
+        statuses.append({"name": rule.name, "status": status, "checked": checked, "reason": reason})
     violations = pl.concat(found, how="diagonal").sort("severity", "rule", "file", "line", *KEYS, "message")
     return conform("violations", violations), from_rows("rules", statuses)
 

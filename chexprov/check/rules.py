@@ -27,6 +27,11 @@ class Outcome:
 SKIPPED = pl.DataFrame(), Outcome(0, pl.DataFrame())
 
 
+def outcome_of(rule: Rule) -> str:
+    """Return the name of a rule's `Outcome` among the runner's values."""
+    return f"{rule.table}.outcome"
+
+
 def run_rule(
     rule: Rule, package: Package, frames: database.Frames, names: Names | None
 ) -> tuple[pl.DataFrame, Outcome]:

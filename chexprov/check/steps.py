@@ -9,8 +9,7 @@ from typing import Any
 import polars as pl
 
 from chexprov import database
-from chexprov.check.rules import SKIPPED, Outcome, run_rule
-from chexprov.check.waivers import outcome_of
+from chexprov.check.rules import SKIPPED, Outcome, outcome_of, run_rule
 from chexprov.errors import UsageError
 from chexprov.extend.registry import Package
 from chexprov.extend.rule import Rule

@@ -9,11 +9,13 @@ OUTCOMES = ("passed", "failed", "warned", "waived", "skipped")
 CROSS_CHECKS = (
     "claim-mismatch",
     "confusion-mismatch",
+    "fraction-mismatch",
     "impossible-fraction",
     "inconsistent-curve",
     "inconsistent-rates",
     "interval-width",
     "not-reproduced",
+    "strata-sum",
     "value-outside-interval",
 )
 """The rules that test a reported value against other numbers, and so can fault one that is in range."""

@@ -2,18 +2,14 @@
 
 import polars as pl
 
+from chexprov.check.rules import outcome_of
+from chexprov.check.withheld import violations_of
 from chexprov.config.file import Origin
 from chexprov.config.project import Settings, Waiver
 from chexprov.extend.registry import Registry
-from chexprov.extend.rule import Rule
 from chexprov.names import KEYS, Names, key
 from chexprov.runner import Runner
 from chexprov_schemas import from_rows
-
-
-def outcome_of(rule: Rule) -> str:
-    """The name of a rule's `Outcome` among the runner's values."""
-    return f"{rule.table}.outcome"
 
 
 def _matches(waiver: Waiver, violations: pl.DataFrame, names: Names) -> pl.Expr:
@@ -61,7 +57,9 @@ def list_waivers(
             "line": origin.line("waivers", number),
         }
         if "waivers" not in tables.reads(outcome_of(rule)):  # such a rule waits for this table
-            violations = tables[outcome_of(rule)].violations
+            violations = violations_of(
+                rule.name, tables[outcome_of(rule)].violations, tables["withheld_errors"]
+            )
             row["matched"] = (
                 violations.height and violations.filter(_matches(waiver, violations, spellings)).height
             )

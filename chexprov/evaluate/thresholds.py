@@ -41,7 +41,7 @@ def choose_thresholds(
         return len(_giving(reported[stratum], samples[stratum], np.array([threshold]))) > 0
 
     def at_overall_threshold(evaluation: Evaluation) -> Evaluation:
-        """A point on the curve needs both classes, so a stratum of one has rates only if they are reported."""
+        """A point on the curve needs both classes. A stratum of one has rates only where reported."""
         labels = evaluation.images.labels[evaluation.finding][evaluation.mask()]
         has_rates = evaluation.stratum in samples or 0 < labels.sum() < len(labels)
         return replace(evaluation, threshold=youden) if has_rates else evaluation

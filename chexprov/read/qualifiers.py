@@ -9,6 +9,7 @@ import polars as pl
 from chexprov.errors import listing, notice
 from chexprov.extend.registry import Registry
 from chexprov.names import OVERALL, key
+from chexprov.read.kind import CONFUSION
 
 _SPLITS = {
     "test": "test",
@@ -119,7 +120,7 @@ def _with_other_splits_apart(rows: pl.DataFrame) -> pl.DataFrame:
     # One line's counts cannot be those of two splits.
     shares_line = (~pl.col("aside")).any().over("file", "line")
     rows = rows.with_columns(
-        pl.when(~(pl.col("aside") & shares_line)).then(pl.col("n_pos", "n_neg")).name.keep()
+        pl.when(~(pl.col("aside") & shares_line)).then(pl.col("n_pos", "n_neg", *CONFUSION)).name.keep()
     )
     return _in_stratum(rows, pl.col("aside"), pl.format("split={}", split)).drop("aside")
 

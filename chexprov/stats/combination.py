@@ -10,7 +10,7 @@ from chexprov.stats.intervals import Z, standard_error
 from chexprov.stats.sample import Floats
 
 BIAS_FACTOR = 3
-"""With few cases the bootstrap shows only part of a bias such as AUPRC's. The factor was set by simulation."""
+"""With few cases the bootstrap shows only part of a bias such as AUPRC's. Simulation set this factor."""
 
 
 class Terms:
