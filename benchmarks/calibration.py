@@ -3,7 +3,8 @@
 python benchmarks/calibration.py [--trials 1000] [--replicates 1000] [--csv FILE]
 
 The grid is every combination of the AUROCs, prevalences, images per patient and positive patients below.
-Scores are binormal. A patient's images share a label, and half of their scores' variance.
+The number of positive patients is binomial around that, and at least 2. Scores are binormal.
+A patient's images share a label, and half of their scores' variance.
 """
 
 import argparse
@@ -88,7 +89,7 @@ class Population:
     def draw(self, random: np.random.Generator, n_models: int) -> list[Sample]:
         """Draw one cohort, with the scores of some equally good models. Their errors correlate at 0.5."""
         patients = np.arange(self.n_patients, dtype=np.uint32).repeat(self.images_per_patient)
-        labels = patients < self.positive_patients
+        labels = patients < max(2, random.binomial(self.n_patients, self.prevalence))
 
         def noise() -> np.ndarray:
             return random.normal(size=self.n_patients)[patients] + random.normal(size=len(patients))
@@ -180,7 +181,7 @@ def outcomes_across(cohorts: list[Cohort], population: Population) -> Iterator[t
         pairs = list(filter(None, (cohort.model_difference(name) for cohort in cohorts)))
         for a, b in itertools.pairwise(cells):
             yield "cohorts differ", name, differences.unpaired_difference(a, b).test.p < 0.05
-        for size, _ in itertools.product(POOLED_CELLS, range(len(cohorts) // 2)):
+        for size, _ in itertools.product(POOLED_CELLS, range(len(cohorts))):
             shares = np.full(size, 1 / size)
             drawn = random.choice(len(pairs), size, replace=False)
             terms = Terms([cells[number] for number in drawn])

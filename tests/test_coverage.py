@@ -21,11 +21,14 @@ from chexprov.stats.sample import Sample
     ids=str,
 )
 def test_small_samples(population):
-    """The limits allow for the noise of 300 trials. Percentile intervals cover 66% to 85% here."""
+    """The limits allow for the noise of 300 trials, which is greater for means, since those reuse them."""
     rows = pl.DataFrame(outcomes_in(population, trials=300, replicates=128))
-    assert rows.filter(pl.col("question").str.ends_with("covers"), pl.col("share") < 0.9).is_empty()
-    assert rows.filter(pl.col("question").str.ends_with("differ"), pl.col("share") > 0.09).is_empty()
-    assert rows["question"].n_unique() > 10
+    noise = pl.when(pl.col("question").str.starts_with("mean")).then(0.04).otherwise(0.02)
+    covering = rows.filter(pl.col("question").str.ends_with("covers"))
+    rejecting = rows.filter(pl.col("question").str.ends_with("differ"))
+    assert covering.filter(pl.col("share") < 0.92 - noise).rows() == []
+    assert rejecting.filter(pl.col("share") > 0.07 + noise).rows() == []
+    assert min(covering.height, rejecting.height) > 30
 
 
 def test_a_large_sample_is_not_given_a_needlessly_wide_interval():

@@ -62,6 +62,7 @@ def test_the_first_build_answers_as_it_did():
     for name in ("auroc_a", "n_models", "gain", "ranking.svg"):
         assert "labels.csv" in cli("trace", folder / "build", name).out
     difference = chexprov.diff(folder / "build", folder)
-    assert not difference.moved
+    assert difference.claims.is_empty()
+    assert difference.cells["old_value"].to_list() == difference.cells["new_value"].to_list()
     assert "setting" not in difference.causes["kind"]
     assert stored.sql("FROM transport").is_empty()

@@ -96,7 +96,7 @@ class Trial:
     def expect(self, rows, names, checked):
         checked = self.tables[outcome_of(self.rule)].checked if checked is None else checked
         violations = _violations(self.rule, pl.DataFrame(rows, names, orient="row"))
-        given = {name: self.tables[name] for name in ("project", "registry", "spellings")}
+        given = {name: self.tables[name] for name in ("project", "registry", "spellings", "withheld_errors")}
         given[outcome_of(self.rule)] = Outcome(max(checked, len(rows)), violations)
         expect(self.rule.name, self.case, Report(*check(self.tables.but([], **given), [self.rule])))
 

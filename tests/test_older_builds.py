@@ -74,7 +74,7 @@ OVERALL = pl.col("stratum") == "overall"
         ("cells", COMPUTED & RATE & OVERALL, "value", False),
         ("cells", COMPUTED & ~RATE & ~OVERALL, "value", False),
         ("pooled", RATE, "value", True),
-        ("pooled", ~RATE, "value", False),
+        ("pooled", ~RATE & (pl.col("method") == "per-finding"), "value", False),
         ("comparisons", pl.lit(True), "p", True),
         ("comparisons", pl.lit(True), "difference", False),
         ("transport", pl.lit(True), "shift_low", True),

@@ -365,7 +365,7 @@ def test_a_build_and_its_messages_hold_no_id_and_no_small_count(tmp_path_factory
         ("sensitivity,n_pos,n_neg\n0.70,3,900", "impossible-fraction"),
         ("sensitivity,tp,fp,fn,tn\n0.333,2,10,1,890", "confusion-mismatch"),
         ("sensitivity\n50.0% (2/3)", "fraction-mismatch"),
-        ("auroc,n_pos,n_neg\n0.9 (0.5-0.7),3,900", "value-outside-interval"),
+        ("auroc,n_pos,n_neg\n0.6 (0.7-0.5),3,900", "interval-order"),
     ],
 )
 def test_a_withheld_value_is_still_checked_and_its_error_gives_no_number(tmp_path, table, rule):

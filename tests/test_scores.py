@@ -220,22 +220,22 @@ def test_replicates_without_a_class_are_dropped_and_counted(tmp_path):
 
 
 def test_only_what_shows_an_interval_is_bootstrapped(monkeypatch):
-    asked, each = [], Bootstrap._each
+    asked = []
+    run_job = Bootstrap._run_job
     monkeypatch.setattr(
         Bootstrap,
-        "_each",
-        lambda self, cells, reduce: asked.append(cells.height) or each(self, cells, reduce),
+        "_run_job",
+        lambda self, cells, weights: asked.extend(cells) or run_job(self, cells, weights),
     )
     loaded = chexprov.load(SCORES)
     assert loaded.validate().ok
-    assert loaded.pool()["ci_source"].to_list() == ["units"] * 2
     assert loaded.sql("SELECT count(*), max(value) FROM summary").item(0, 0) == 396
     assert asked == []
-    assert loaded.pool(where="finding = 'Edema'")["ci_source"].to_list() == ["cells"] * 2
-    assert asked == [2]
+    assert loaded.pool(where="finding = 'Edema'")["ci_source"].to_list() == ["bootstrap"] * 2
+    assert len(asked) == 2
     for query in ("FROM cells", "SELECT min(ci_low) AS ci_low FROM summary", "SELECT c.* FROM cells c"):
         assert loaded.sql(query)["ci_low"].null_count() == 0
-    assert asked == [2, 396]
+    assert len(asked) == 396
 
 
 def test_a_claim_may_cite_an_interval_or_a_test(tmp_path):
@@ -449,7 +449,9 @@ def test_no_id_reaches_a_build_even_from_a_files_name(tmp_path):
 def test_a_build_of_scores_traces_and_answers_without_the_images(tmp_path):
     live = chexprov.load(SCORES)
     stored = live.build(tmp_path / "out")
-    assert stored.pool(where="finding = 'Edema'").equals(live.pool(where="finding = 'Edema'"))
+    assert stored.pool(where="finding = 'Edema'").equals(
+        live.pool(where="finding = 'Edema'", interval="cells")
+    )
     assert (
         stored.compare("OURS", "baseline")
         .drop("id", "name")

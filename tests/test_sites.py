@@ -54,8 +54,10 @@ def test_sites_built_apart_pool_as_one_project(sites):
     assert joined.table("cells").filter(reason="withheld").height > 0
     theirs = ("evidence", "file", "line", "row")
     assert_frame_equal(*(p.table("cells").drop(theirs).sort("id") for p in (joined, whole)))
-    assert_frame_equal(*(p.table("pooled").sort("id") for p in (joined, whole)), abs_tol=1e-12, rel_tol=0)
-    assert_frame_equal(*(p.pool(where="region = 'northern'") for p in (joined, whole)))
+    of_replicates = ("ci_low", "ci_high", "ci_source")  # the board has only the cells' own intervals
+    pooled = (p.table("pooled").drop(of_replicates).sort("id") for p in (joined, whole))
+    assert_frame_equal(*pooled, abs_tol=1e-12, rel_tol=0)
+    assert_frame_equal(*(p.pool(where="region = 'northern'", interval="cells") for p in (joined, whole)))
 
 
 def test_a_trace_passes_through_to_the_sites_signature(sites, tmp_path):

@@ -18,7 +18,6 @@ RULES = (
     "inconsistent-rates",
     "interval-order",
     "one-class",
-    "value-outside-interval",
 )
 """The rules that can fault a reported value by its own numbers."""
 

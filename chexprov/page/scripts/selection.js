@@ -1,6 +1,7 @@
 // The cells that the reader's choices select, and the models' ranking on them.
 
 import { cellsOf, facets, methods, tables } from "./data.js";
+import { keyOf } from "./numbers.js";
 import { inEveryModel, rankModels } from "./pool.js";
 
 /**
@@ -29,8 +30,15 @@ export function select(state, stratum = state.stratum) {
   if (asBuilt) {
     ranking = stored.map((row) => ({ ...row, cells: cells.filter((cell) => cell.model === row.model) }));
   } else {
-    const isWhole = cells.length === all.filter((cell) => cell.value !== null).length;
-    ranking = rankModels(cells, method, metric).map((row) => withStored(row, stored, isWhole));
+    const built = all.filter((cell) => cell.value !== null);
+    const nPairs = new Set(built.map((cell) => keyOf(cell, ["cohort", "finding"]))).size;
+    // A value that is or was filled rests on the other models' cells too.
+    const standsAlone = (row) => !method.fills || (!row.filled?.length && row.n_cells === nPairs);
+    ranking = rankModels(cells, method, metric).map((row) => {
+      const own = stored.find((found) => found.model === row.model);
+      const isSame = standsAlone(row) && own.n_cells === row.n_cells && own.value === row.value;
+      return cells.length === built.length || isSame ? withStored(row, own) : row;
+    });
   }
   const empty = passing.filter((cell) => cell.value === null);
   return {
@@ -49,11 +57,7 @@ export function select(state, stratum = state.stratum) {
   };
 }
 
-/** Gives a row the id and the interval of the stored row that rests on the same cells. Only that has the bootstrap's. */
-function withStored(row, stored, isWhole) {
-  const built = stored.find((found) => found.model === row.model);
-  const isSame =
-    isWhole || (!row.filled?.length && built.n_cells === row.n_cells && built.value === row.value);
-  if (!isSame) return row;
-  return { ...row, id: built.id, ci_low: built.ci_low, ci_high: built.ci_high, ci_source: built.ci_source };
+/** Gives a row the id and the interval of the stored row on the same cells, which may be the bootstrap's. */
+function withStored(row, { id, ci_low, ci_high, ci_source }) {
+  return { ...row, id, ci_low, ci_high, ci_source };
 }
