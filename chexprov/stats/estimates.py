@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from chexprov.extend.metric import Metric
-from chexprov.stats.intervals import NO_SPREAD, Z, score_interval, standard_error, t_quantile, wilson
+from chexprov.stats.intervals import NO_SPREAD, Z, bias_of, score_interval, standard_error, t_quantile, wilson
 from chexprov.stats.measure import Counting, at_thresholds
 from chexprov.stats.plausible import ThresholdRange
 from chexprov.stats.sample import POINTS, Floats, Located, Once, Sample
@@ -55,8 +55,7 @@ class Estimate:
     @cached_property
     def bias(self) -> float:
         """The bootstrap's estimate of how much too high the value is on average."""
-        defined = self.replicates[~np.isnan(self.replicates)]
-        return float(defined.mean()) - self.value if len(defined) else 0.0
+        return bias_of(self.value, self.replicates)
 
     @property
     def threshold_margins(self) -> Bounds:
@@ -100,7 +99,13 @@ def _estimate(counting: Counting, metric: Metric, value: float, replicates: Floa
     error = standard_error(replicates)
     if error > NO_SPREAD:
         most_cases = _most_cases(sample, metric, value, n_cases)
-        sampling: Bounds | None = score_interval(value, error, metric.limits, t_quantile(n_cases), most_cases)
+        low, high = score_interval(value, error, metric.limits, t_quantile(n_cases), most_cases)
+        # AUPRC and ECE run high in small samples, so the side towards the truth is widened by that bias.
+        bias = bias_of(value, replicates)
+        sampling: Bounds | None = (
+            max(low - max(bias, 0), metric.limits[0]),
+            min(high - min(bias, 0), metric.limits[1]),
+        )
         source = "bootstrap"
     else:
         sampling = _without_spread(sample, metric, value)

@@ -42,6 +42,12 @@ def standard_error(replicates: Floats) -> float:
     return float(kept.std(ddof=1)) if len(kept) > 1 else 0.0
 
 
+def bias_of(value: float, replicates: Floats) -> float:
+    """Return how far the mean of the replicates that are defined lies above the value."""
+    kept = replicates[~np.isnan(replicates)]
+    return float(kept.mean()) - value if len(kept) else 0.0
+
+
 @cache
 def t_quantile(n_cases: int) -> float:
     """Return the 97.5th percentile of Student's t, for a variance that is estimated from so many cases."""
