@@ -84,6 +84,7 @@ def _source(built: Origins, origins: Origins) -> Found:
 def _numbers(build: Build, again: Mapping[str, pl.DataFrame], whence: str) -> Found:
     found = compare_numbers(build, again)
     filled = [name for name, rows in again.items() if rows.height]
+    filled = filled or list(again)[:1]  # an empty table was compared too
     same = f"{', '.join(filled)} {'are' if filled[1:] else 'is'} {'otherwise ' * bool(found.notes)}the same"
     return "numbers", found.problems, [*found.notes, f"{same} {whence}"]
 

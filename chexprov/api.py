@@ -20,7 +20,7 @@ from chexprov.names import OVERALL
 from chexprov.notices import gathered_notices
 from chexprov.pipeline import make_runner, stored_steps
 from chexprov.rank.pooling import DEFAULT_METHOD
-from chexprov.rank.selection import IMAGES_NEEDED, IntervalKind, pool_selection, present
+from chexprov.rank.selection import IMAGES_NEEDED, IntervalKind, pool_selection, present, stored_ranking
 from chexprov.read.files import Files
 from chexprov.read.formats import FRAME
 from chexprov.runner import Runner
@@ -110,12 +110,7 @@ class Project:
         metric = present(metric, "metric", tables)
         stratum = present(stratum, "stratum", tables)
         if self.stored and where is None and not matched and interval == "auto":
-            # A build cannot make these rows again without the plugin, or without the images.
-            poolings = tables["registry"].poolings
-            name = poolings[method].name if method in poolings else method
-            rows = self.table("pooled").filter(metric=metric, stratum=stratum, method=name)
-            if rows.height and (method not in poolings or "bootstrap" in rows["ci_source"]):
-                return rows
+            return stored_ranking(tables, metric=metric, method=method, stratum=stratum)
         return pool_selection(
             tables,
             metric=metric,
@@ -144,7 +139,7 @@ class Project:
         Raises:
             DataError: If there are errors that are not waived, other than in claims.
         """
-        from chexprov.compare.pairs import compare, resolved  # numpy
+        from chexprov.compare.pairs import compare, mention_pairing, resolved  # numpy
 
         if by not in ("model", "stratum", "cohort"):
             raise UsageError(f"`by` is '{by}'; choose from model, stratum, cohort")
@@ -155,6 +150,7 @@ class Project:
         asked = resolved(asked, tables)
         for listed in self.stored.manifest.predicate.settings["comparisons"] if self.stored else ():
             if resolved(Comparison(**listed), tables) == asked.model_copy(update={"name": listed["name"]}):
+                mention_pairing(asked, tables)
                 return self.table("comparisons").filter(name=listed["name"])
         return compare(asked, tables).with_columns(id=pl.lit(None, pl.String))
 
@@ -256,21 +252,26 @@ def load(
     path = Path(source)
     if not path.exists():
         raise InputError(str(path), f"there is no such file or folder{Files(Path()).hint(str(path), '')}")
-    if not path.is_dir() and path.suffix.lower() != ".toml" and path.name != MANIFEST:
+    if path.is_dir():
+        path = _file_in(path)
+    if path.suffix.lower() != ".toml" and path.name != MANIFEST:
         return _open_table(path.name, Files.beside(path, root), encoding, registry)
     if encoding:
         raise UsageError("--encoding is for a bare table; in a project file, give the source an `encoding`")
-    if path.is_dir():
-        found = next((path / name for name in (PROJECT_FILE, MANIFEST) if (path / name).exists()), None)
-        if found is None:
-            cure = "give a results table's own path, or draft a project with `chexprov init TABLE`"
-            raise InputError(str(path), f"this folder holds no {PROJECT_FILE} and no build; {cure}")
-        path = found
     if path.name == MANIFEST:
         return _open_build(Build(path.parent), registry)
     files = Files.beside(path, root)
     origin = Origin(path.name, files.text(path.name))
     return open_project(parse_settings(origin), origin, files, registry)
+
+
+def _file_in(folder: Path) -> Path:
+    """Return the file that a folder stands for: its project file, its manifest, or CheXboard's table."""
+    for name in (PROJECT_FILE, MANIFEST, "leaderboard.json"):
+        if (folder / name).exists():
+            return folder / name
+    cure = "give a results table's own path, or draft a project with `chexprov init TABLE`"
+    raise InputError(str(folder), f"this folder holds no {PROJECT_FILE} and no build; {cure}")
 
 
 def _open_table(name: str, files: Files, encoding: str | None, registry: Registry) -> Project:

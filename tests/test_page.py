@@ -203,7 +203,7 @@ def test_the_controls_write_the_url_and_the_url_restores_them(visit, built):
 def test_models_on_different_cells_get_a_notice_until_they_are_matched(visit, built_odd):
     page = visit(built_odd)
     assert "have different cells: they share 4 of 6" in page.inner_text("main .notice")
-    page.get_by_text("Keep only those").click()
+    page.get_by_text("Keep only the shared pairs").click()
     assert not page.locator("main .notice").count()
     assert shown(page) == as_shown(chexprov.load(built_odd).pool(matched=True))
 

@@ -73,7 +73,7 @@ def _sections(found: Difference, most: int | None) -> Iterator[tuple[str, int, l
     ranks = found.ranks.sort(*first, "metric", "stratum", "method", "new_rank")
     rows = [
         {name: row[name] for name in ("metric", "stratum", "method", "model")}
-        | {"rank": _arrow(row, "rank"), "value": _arrow(row, "value")}
+        | {"rank": _arrow(row, "rank"), "value": _arrow(row, "value"), "also": _also(row)}
         | _because(row)
         for row in ranks.head(most or ranks.height).to_dicts()
     ]
@@ -126,7 +126,7 @@ def _also(row: Row) -> str:
     moved = [
         f"{name} {_arrow(row, name)}"
         for name in ("n_pos", "n_neg")
-        if row[f"old_{name}"] != row[f"new_{name}"]
+        if row.get(f"old_{name}") != row.get(f"new_{name}")
     ]
     interval = any(row[f"old_{name}"] != row[f"new_{name}"] for name in ("ci_low", "ci_high"))
     return ", ".join(moved + ["interval"] * interval)

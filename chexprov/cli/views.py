@@ -20,6 +20,7 @@ _INTERVALS = {
     "units": "the spread across units (mean ± 1.96 SE), which is not a 95% confidence interval",
     "none": "no interval, as where a cell has neither an interval nor counts",
 }
+_OPTIMISM = "optimism: the gain from tuning a threshold on these images, already taken off"
 _RANKING = ["rank", "model", "value", "mean", "optimism", "ci_low", "ci_high", "ci_source"]
 _RANKING += ["pi_low", "pi_high", "operating_point", "n_units", "n_cells", "id", "reason"]
 
@@ -38,6 +39,8 @@ def ranking(rows: pl.DataFrame, style: str) -> str:
     notes = [f"{name}: {text}" for name, text in _INTERVALS.items() if name in sources]
     if "mean" in shown and rows["value"].ne_missing(rows["mean"]).any():
         notes.insert(0, "value: with missing cells filled in; mean: of the model's own cells alone")
+    if "optimism" in shown:
+        notes.append(f"{_OPTIMISM} the value")
     return "\n".join([heading, table, *(styled(note, "faint") for note in notes)])
 
 
@@ -55,7 +58,11 @@ def comparison(rows: pl.DataFrame, style: str) -> str:
     )
     first = rows.row(0, named=True)
     heading = ", ".join([f"{first['a']} − {first['b']}", *filter(None, (first[name] for name in shared))])
-    return (f"{printable(heading)}\n" if style == "text" else "") + format_table(table, style, numbers=".4f")
+    formatted = format_table(table, style, numbers=".4f")
+    if style != "text":
+        return formatted
+    notes = [f"{_OPTIMISM} the difference"] if "optimism" in of_rates else []
+    return "\n".join([printable(heading), formatted, *(styled(note, "faint") for note in notes)])
 
 
 def _p_value(p: float | None) -> str | None:

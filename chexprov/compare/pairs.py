@@ -38,8 +38,8 @@ def resolved(comparison: Comparison, tables: Runner) -> Comparison:
 
 def compare(comparison: Comparison, tables: Runner) -> pl.DataFrame:
     """Return A − B for each cell that both have, then the mean over findings of the mean within each."""
-    others = [name for name in KEYS if name != comparison.by]
-    a, b = _paired_cells(comparison, others, tables)
+    others = _other_keys(comparison)
+    a, b = _paired_cells(comparison, tables)
     optimism = _optimism(a, b, comparison)
     values = np.array([a["value"], b["value"]]) - optimism
     shares = _shares(a["finding"].to_list())
@@ -70,10 +70,18 @@ def compare(comparison: Comparison, tables: Runner) -> pl.DataFrame:
     return table.with_columns(id=row_ids(table.with_columns(pl.col(*KEYS).fill_null("")), ("name", *KEYS)))
 
 
-def _paired_cells(
-    comparison: Comparison, others: list[str], tables: Runner
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Return A's cells and B's, row for row. They agree in the `others` of the five keys."""
+def mention_pairing(comparison: Comparison, tables: Runner) -> None:
+    """Give the notices and errors of `compare`, for a comparison whose rows a build has stored."""
+    _optimism(*_paired_cells(comparison, tables), comparison)
+
+
+def _other_keys(comparison: Comparison) -> list[str]:
+    return [name for name in KEYS if name != comparison.by]
+
+
+def _paired_cells(comparison: Comparison, tables: Runner) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return A's cells and B's, row for row. They agree in the other four keys."""
+    others = _other_keys(comparison)
     side = pl.col(comparison.by)
     keys = {name: getattr(comparison, name) for name in ("metric", "stratum") if name != comparison.by}
     cells = selected(tables, keys, comparison.where).filter(side.is_in([comparison.a, comparison.b]))
@@ -109,6 +117,7 @@ def _why_nothing(comparison: Comparison, cells: pl.DataFrame, tables: Runner) ->
 
 def _optimism(a: pl.DataFrame, b: pl.DataFrame, comparison: Comparison) -> Floats:
     """Return what to take off each side of each pair: a tuned cell's optimism, if the other is not tuned."""
+    tuning.mention_unstated(pl.concat([a, b]))
     amounts = []
     for own, other in ((a, b), (b, a)):
         is_favoured = own.select(tuning.IS_TUNED).to_series() & other.select(tuning.IS_UNTUNED).to_series()

@@ -114,7 +114,24 @@ class Lineage:
         else:
             sources += self._pooling(claim) + self._rivals(claim)
         given = "" if claim["value"] is None else f", from {claim['value']:.7g}"
+        given += _taken_off(self._optimism(claim))
         return Node("claim", f"{claim['name']} = {claim['text']}{given}", claim, sources)
+
+    def _optimism(self, claim: dict[str, Any]) -> float | None:
+        """Return the gain from tuning that came off a claim, as it does where other models take part."""
+        poolings = self._registry.poolings
+        if not (claim["model"] and claim["method"]) or claim["method"] not in poolings:
+            return None
+        pooling = poolings[claim["method"]]
+        cells = self._cells_of_all_models(claim)
+        if pooling.separable or not cells.height:
+            return None
+        rows = Ranker(cells, self._registry).rank(pooling, intervals=False)
+        return dict(rows.select("model", "optimism").rows()).get(claim["model"])
+
+    def _cells_of_all_models(self, row: dict[str, Any]) -> pl.DataFrame:
+        keys = {name: row[name] for name in KEYS if name != "model" and row.get(name)}
+        return poolable(self.table("summary").filter(**keys), self.table("metrics"))
 
     def _rivals(self, claim: dict[str, Any]) -> list[Node]:
         """A rank also rests on the other models' cells."""
@@ -131,9 +148,7 @@ class Lineage:
     def _pooled(self, row: dict[str, Any]) -> Node:
         keys = f"{row['model']}, {row['metric']}, {row['stratum']}"
         label = f"{row['id']}  {keys} = {_shown(row)} ({counted(row['n_cells'], 'cell')})"
-        if row["optimism"]:
-            label += f", after {row['optimism']:.7g} was taken off for tuning"
-        return Node("pooled", label, row, self._pooling(row))
+        return Node("pooled", label + _taken_off(row["optimism"]), row, self._pooling(row))
 
     def _comparison(self, row: dict[str, Any]) -> Node:
         """One compared pair or, for the pooled row, all of them."""
@@ -142,6 +157,7 @@ class Lineage:
         cells = self.table("cells").filter(pl.col(row["by"]).is_in([row["a"], row["b"]]))
         cells = cells.join(pairs.filter(id=row["id"]) if row["finding"] else pairs, on=others, how="semi")
         label = f"{row['id']}  {row['name']}, {row['finding'] or 'pooled'} = {row['difference']:.7g}"
+        label += _taken_off(row["optimism"])
         return Node("comparison", label, row, [*self._plugins(row), *self._cells(cells), *self._files(cells)])
 
     def _pooling(self, row: dict[str, Any]) -> list[Node]:
@@ -169,8 +185,7 @@ class Lineage:
 
     def _filled(self, row: dict[str, Any]) -> tuple[list[Node], pl.DataFrame]:
         """Return the cells that a row's pooling fills in for its model, and all cells that it fits."""
-        keys = {name: row[name] for name in KEYS if name != "model" and row.get(name)}
-        cells = poolable(self.table("summary").filter(**keys), self.table("metrics"))
+        cells = self._cells_of_all_models(row)
         poolings = self._registry.poolings
         fill = poolings[row["method"]].fill if row.get("method") and row["method"] in poolings else None
         if fill is None or not row.get("model") or not cells.height:
@@ -248,6 +263,10 @@ def _site(stamp: dict[str, Any]) -> Node:
     """Another site's build. Its cells have the same ids there, so `trace` can go on in it."""
     signer = f"signed by {stamp['signer']}" if stamp["signer"] else "no key was checked"
     return Node("site", f"signature {stamp['signature']}, {signer}", stamp)
+
+
+def _taken_off(optimism: float | None) -> str:
+    return f", after {optimism:.7g} was taken off for tuning" if optimism else ""
 
 
 def _shown(row: dict[str, Any]) -> str:

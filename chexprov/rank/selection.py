@@ -60,9 +60,7 @@ def pool_selection(
     registry: Registry = tables["registry"]
     pooling = registry.poolings[method]
     chosen = selected(tables, {"metric": metric, "stratum": stratum}, where)
-    if left_out := chosen["value"].null_count():
-        notice(f"left out {counted(left_out, 'cell')} without a value; `reason` in `cells` says why")
-    chosen = _matching(chosen.drop_nulls("value"), pooling, matched)
+    chosen = _matching(_with_values(chosen), pooling, matched)
     if not chosen.height:
         notice("no cell is selected")
         return conform("pooled", identified([]))
@@ -73,6 +71,7 @@ def pool_selection(
     cells = poolable(add_intervals(chosen, bootstrap), tables["metrics"])
     if tuning.is_mixed(cells):
         tuning.mention_tuning(cells.filter(tuning.IS_TUNED))
+    tuning.mention_unstated(cells)
     ranker = Ranker(cells, registry, None if interval == "cells" else bootstrap)
     rows = ranker.rank(pooling)
     if interval == "units":
@@ -89,6 +88,35 @@ def pool_selection(
     rows = conform("pooled", identified([rows]))
     is_stored_row = where is None and not matched and interval == "auto"
     return rows if is_stored_row else rows.with_columns(id=pl.lit(None, pl.String))
+
+
+def stored_ranking(tables: Runner, *, metric: str, method: str, stratum: str) -> pl.DataFrame:
+    """Return a build's ranking on all cells, with the same notices as on its project.
+
+    The stored rows answer where they cannot be made again, for want of the plugin or of the images.
+    """
+    poolings = tables["registry"].poolings
+    name = poolings[method].name if method in poolings else method
+    stored: pl.DataFrame = tables["pooled"].filter(metric=metric, stratum=stratum, method=name)
+    if stored.height and method not in poolings:
+        return stored
+    rows = pool_selection(
+        tables, metric=metric, method=method, stratum=stratum, where=None, matched=False, interval="auto"
+    )
+    if "bootstrap" in stored["ci_source"]:
+        return stored
+    # A build that is older than the method has no such rows for `trace` to find.
+    return rows if stored.height else rows.with_columns(id=pl.lit(None, pl.String))
+
+
+def _with_values(cells: pl.DataFrame) -> pl.DataFrame:
+    """Keep the cells that have a value, and name any model that is left without one."""
+    kept = cells.drop_nulls("value")
+    if left_out := cells.height - kept.height:
+        notice(f"left out {counted(left_out, 'cell')} without a value; `reason` in `cells` says why")
+    if kept.height and (unranked := set(cells["model"]) - set(kept["model"])):
+        notice(f"not ranked, for want of any value: {listing(sorted(unranked))}")
+    return kept
 
 
 def _matching(cells: pl.DataFrame, pooling: Pooling, matched: bool) -> pl.DataFrame:

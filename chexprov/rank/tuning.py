@@ -48,6 +48,16 @@ def mention_tuning(tuned: pl.DataFrame) -> None:
         notice(f"{counted(left, 'cell')} at Youden's point {cause}")
 
 
+def mention_unstated(cells: pl.DataFrame) -> None:
+    """Say so if rates at an unknown operating point stand against rates at a known one."""
+    points = cells.filter(pl.col("point") == "operating")["operating_point"]
+    if points.count() and points.has_nulls():
+        notice(
+            f"{counted(points.null_count(), 'reported cell')} without a stated operating point cannot be "
+            "corrected for tuning, and may not be comparable with the others"
+        )
+
+
 def operating_points() -> pl.Expr:
     """Aggregate some cells to the operating points that they have, such as `fixed, youden`."""
     names = pl.col("operating_point").fill_null(NOT_STATED).unique().sort().str.join(", ")

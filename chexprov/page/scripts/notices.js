@@ -40,7 +40,7 @@ function tuningNote(cells) {
     tuned.some((cell) => cell.optimism !== null) &&
       "The gain from tuning is taken off the means at Youden's point. ",
     tuned.some((cell) => cell.optimism === null) &&
-      "Reported cells at Youden's point, and rates of one class, are not corrected for tuning.",
+      "Rates of one class, and cells without scores or a bootstrap, are not corrected for tuning.",
   ];
 }
 
@@ -49,7 +49,7 @@ export function selectionNotices({ asBuilt, method, metric, matched, valued, sha
   const sharing = () =>
     `share ${pairsIn(shared) ? whole(pairsIn(shared)) : "none"} of ${counted(pairsIn(valued), "cohort × finding pair")}`;
   const uneven = shared.length < valued.length;
-  const match = !asBuilt && shared.length > 0 && cure("Keep only those", () => choose({ matched: "1" }));
+  const match = !asBuilt && shared.length > 0 && cure("Keep only the shared pairs", () => choose({ matched: "1" }));
   return [
     asBuilt &&
       notice(
