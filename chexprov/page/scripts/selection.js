@@ -1,6 +1,7 @@
 // The cells that the reader's choices select, and the models' ranking on them.
 
 import { cellsOf, facets, methods, tables } from "./data.js";
+import { keyOf } from "./numbers.js";
 import { inEveryModel, rankModels } from "./pool.js";
 
 /**
@@ -29,8 +30,12 @@ export function select(state, stratum = state.stratum) {
   if (asBuilt) {
     ranking = stored.map((row) => ({ ...row, cells: cells.filter((cell) => cell.model === row.model) }));
   } else {
-    const isWhole = cells.length === all.filter((cell) => cell.value !== null).length;
-    ranking = rankModels(cells, method, metric).map((row) => withStored(row, stored, isWhole));
+    const whole = all.filter((cell) => cell.value !== null);
+    const isWhole = cells.length === whole.length;
+    // A stored row with filled cells rests on other models' cells too, even if its value is the same.
+    const pairs = new Set(whole.map((cell) => keyOf(cell, ["cohort", "finding"]))).size;
+    const usable = stored.filter((row) => isWhole || !method.fills || row.n_cells === pairs);
+    ranking = rankModels(cells, method, metric).map((row) => withStored(row, usable, isWhole));
   }
   const empty = passing.filter((cell) => cell.value === null);
   return {
@@ -53,7 +58,7 @@ export function select(state, stratum = state.stratum) {
 function withStored(row, stored, isWhole) {
   const built = stored.find((found) => found.model === row.model);
   const isSame =
-    isWhole || (!row.filled?.length && built.n_cells === row.n_cells && built.value === row.value);
+    isWhole || (!row.filled?.length && built?.n_cells === row.n_cells && built.value === row.value);
   if (!isSame) return row;
   return { ...row, id: built.id, ci_low: built.ci_low, ci_high: built.ci_high, ci_source: built.ci_source };
 }
