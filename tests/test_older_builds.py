@@ -100,20 +100,6 @@ def test_what_is_newly_withheld_is_named(tmp_path):
     assert "is now withheld" in "".join(numbers.details)
 
 
-@pytest.mark.parametrize(("rows", "is_explained"), [(RATE & ~OVERALL, True), (RATE & OVERALL, False)])
-def test_a_reported_stratum_may_lose_youdens_point(rows, is_explained):
-    build = Build(EVERY_TABLE / "build")
-    cells = build.table("cells").with_columns(
-        evidence=pl.when(rows).then(pl.lit("reported")).otherwise("evidence"),
-        operating_point=pl.when(~rows).then("operating_point"),
-    )
-    stored = {"cells": cells.with_columns(build.table("cells")["operating_point"])}
-    table = build.table
-    build.table = lambda name: stored[name] if name in stored else table(name)
-    found = compare_numbers(build, {"cells": cells})
-    assert (bool(found.notes), bool(found.problems)) == (is_explained, not is_explained)
-
-
 def test_pool_prints_only_ids_that_the_build_can_trace():
     build = chexprov.load(EVERY_TABLE / "build")
     assert build.pool()["id"].is_null().all()

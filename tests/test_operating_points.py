@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics as sk
 
 import chexprov
-from helpers import SCORES, cli, completed, error_of, project, scored, simulated, write
+from helpers import SCORES, cli, completed, error_of, plugin, project, scored, simulated, write
 
 
 def with_a_gap(seed=0, n=3000):
@@ -147,3 +147,21 @@ def test_a_comparison_of_nothing_is_refused_with_its_cause(tmp_path):
     assert (result.code, result.out) == (2, "")
     assert "b has binary output, and so no auroc" in result.err
     assert "no such cell" in error_of(lambda: loaded.compare("a", "b", metric="sensitivity", where="false"))
+
+
+def test_an_error_rate_is_corrected_as_its_accuracy_is_and_a_count_of_calls_is_not(tmp_path):
+    errors = chexprov.Metric(
+        name="errors",
+        version="1",
+        needs="binary",
+        bounds=(0, 1),
+        higher_is_better=False,
+        ratio=chexprov.Ratio("fp + fn", "tp + fp + fn + tn"),
+    )
+    settings = 'evaluation.metrics = ["accuracy", "errors", "alert_rate", "misses_per_100"]'
+    loaded = scored(tmp_path, *simulated(seed=0), settings, plugins=[plugin(metrics=[errors])])
+    cells = loaded.table("cells").filter(model="b", finding="Edema", stratum="overall")
+    optimism = dict(cells.select("metric", "optimism").rows())
+    assert optimism["errors"] == pytest.approx(-optimism["accuracy"])
+    assert optimism["accuracy"] > 0
+    assert (optimism["alert_rate"], optimism["misses_per_100"]) == (None, None)

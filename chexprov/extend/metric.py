@@ -190,6 +190,17 @@ class Metric:
         """From scores."""
         return any((self.compute, self.ratio, self.counts, self.curve, self.mean))
 
+    @property
+    def weighs_both_classes(self) -> bool:
+        """Whether it is read at the operating point and can gain from tuning it, as Youden's J does."""
+        if self.point != "operating" or self.classes not in ("both", "any"):
+            return False
+        if self.ratio is None:
+            return True
+        # A count of calls or of one kind of error, over all images, does not trade one error for the other.
+        (tp, fp, fn, tn), below = self.ratio.weights
+        return len(set(below)) > 1 or (tp - fn) * (tn - fp) > 0
+
     @cached_property
     def limits(self) -> tuple[float, float]:
         """`bounds`, with infinity for None."""

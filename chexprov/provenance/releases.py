@@ -57,13 +57,6 @@ CHANGES = (
         FROM_SCORES & _AT_POINT & (pl.col("stratum") != OVERALL),
         _ONE_THRESHOLD,
     ),
-    Change(
-        1,
-        "cells",
-        ("operating_point",),
-        _AT_POINT & (pl.col("stratum") != OVERALL),
-        "`youden = true` now asserts Youden's point of `overall` only",
-    ),
     Change(1, "pooled", WHOLE_ROWS, pl.col("method") == "adjusted", "the pooling `adjusted` is new"),
     Change(1, "pooled", _CI, _ALL, "the interval is now for sampling error, and not the spread across units"),
     Change(1, "pooled", _POOLED_VALUE, _AT_POINT, _TUNING),

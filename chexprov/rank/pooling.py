@@ -40,7 +40,7 @@ def poolable(summary: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
         "higher_is_better",
         "point",
         "needs",
-        weighs_both_classes=pl.col("classes").is_in(["both", "any"]),
+        of_both_classes=pl.col("classes").is_in(["both", "any"]),
         metric="name",
     )
     # A tag can have any name, and these columns win over a tag's.

@@ -39,12 +39,10 @@ def mention_tuning(tuned: pl.DataFrame) -> None:
             "are not tuned; `optimism` shows it"
         )
     if left := tuned["optimism"].null_count():
-        if tuned["weighs_both_classes"][0]:
+        if tuned["of_both_classes"][0] and tuned["n_replicates"].has_nulls():
             cause = "cannot be corrected without their scores and the bootstrap, and so run high"
         else:
-            cause = (
-                "stand against other operating points; a rate of one class alone cannot say which is better"
-            )
+            cause = "stand against other operating points; this metric alone cannot say which is better"
         notice(f"{counted(left, 'cell')} at Youden's point {cause}")
 
 

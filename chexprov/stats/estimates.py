@@ -121,13 +121,8 @@ def _estimate(counting: Counting, metric: Metric, value: float, replicates: Floa
     reached = _values_within(plausible, sample, metric)
     bounds = (float(reached.min(initial=sampling[0])), float(reached.max(initial=sampling[1])))
     lean = float(2 * value - reached.min(initial=value) - reached.max(initial=value))
-    optimism = _optimism(counting, metric, value, replicates) if gains_from_tuning(metric) else None
+    optimism = _optimism(counting, metric, value, replicates) if metric.weighs_both_classes else None
     return Estimate(value, replicates, n_cases, sampling, bounds, source, lean, optimism)
-
-
-def gains_from_tuning(metric: Metric) -> bool:
-    """Return whether a metric weighs both classes at the operating point, as Youden's J does."""
-    return metric.point == "operating" and metric.classes in ("both", "any")
 
 
 def _patients_behind(sample: Sample, metric: Metric) -> int:
@@ -216,4 +211,5 @@ def _optimism(counting: Counting, metric: Metric, value: float, replicates: Floa
     defined = ~np.isnan(replicates - on_whole_sample)
     if not defined.any():
         return None
-    return float(replicates[defined].mean() - min(on_whole_sample[defined].mean(), value))
+    worse_of = min if metric.higher_is_better else max
+    return float(replicates[defined].mean() - worse_of(on_whole_sample[defined].mean(), value))

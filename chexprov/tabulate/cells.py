@@ -59,7 +59,7 @@ def make_cells(
     scored = pl.col("metric").is_in(metrics.filter(pl.col("needs") != "binary")["name"].implode())
     at_point = pl.col("metric").is_in(metrics.filter(point="operating")["name"].implode())
     # On CheXboard the overall rates are Youden's, but only for a model that has scores at all.
-    on_leaderboard = pl.col("leaderboard") & scored.any().over("model")
+    on_leaderboard = pl.col("leaderboard") & (pl.col("stratum") == OVERALL) & scored.any().over("model")
     rows = rows.with_columns(
         pl.when(pl.col("reason").is_null()).then(pl.col(*_NUMBERS)).name.keep(),
         evidence=pl.lit("reported"),
@@ -71,7 +71,7 @@ def make_cells(
         threshold=pl.lit(None, pl.Float64),
         operating_point=pl.when(at_point & binary)
         .then(pl.lit("binary"))
-        .when(at_point & (pl.col("stratum") == OVERALL) & (on_leaderboard | project.evaluation.youden))
+        .when(at_point & (on_leaderboard | project.evaluation.youden))
         .then(pl.lit("youden")),
     )
     return _with_contributed(rows, named) if named["contributed"].any() else rows

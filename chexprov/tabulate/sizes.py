@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from chexprov.errors import counted, notice
+from chexprov.names import OVERALL
 from chexprov_schemas import conform
 
 
@@ -82,7 +83,9 @@ def list_exact(
     """
     is_youden = pl.col("operating_point") == "youden"
     is_tuned = pl.col("model").is_in(pl.col("model").filter(is_youden).unique().implode())
-    own = sizes.with_columns(unnamed.select("evidence", "cohort", youden=is_youden, tuned=is_tuned))
+    # A stratum's rates are at the threshold of all images, where its own J need not be the best.
+    has_best_j = is_youden & (pl.col("stratum") == OVERALL)
+    own = sizes.with_columns(unnamed.select("evidence", "cohort", youden=has_best_j, tuned=is_tuned))
     averaged = pl.col("cohort").is_in(cohorts.filter("averaged")["name"].implode())
     own = own.filter("usable", ~averaged, evidence="reported")
     rows = reported if own.height == reported.height else reported[own["row"]]
