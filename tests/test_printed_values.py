@@ -169,6 +169,23 @@ def test_dropped_zeros_are_judged_over_a_long_column(tmp_path):
     assert with_rows(10, "0.876,0.9876") == []
 
 
+def test_significant_digits_are_not_dropped_zeros(tmp_path):
+    rows = "".join(f"f{fn},{fn / 8727:.4g},0.01898,8727\n" for fn in (*range(400, 440), 948))
+    assert errors(table(tmp_path, f"finding,fnr,fpr,n_pos\n{rows}")) == []
+
+
+def test_a_cohort_from_another_paper_keeps_its_digits(tmp_path):
+    rows = "".join(f"ours,f{tp},{round(tp / 170, 4)},0.9876,170\n" for tp in range(120, 150))
+    assert (
+        errors(table(tmp_path, f"cohort,finding,sensitivity,auroc,n_pos\n{rows}theirs,f,0.88,0.9876,170"))
+        == []
+    )
+
+
+def test_equal_values_both_count_as_added_zeros(tmp_path):
+    assert errors(table(tmp_path, "model,sensitivity,n_pos\nA,76.70%,30\nB,76.70%,30")) == []
+
+
 @pytest.mark.parametrize(
     ("reported", "cause"),
     [

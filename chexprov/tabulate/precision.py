@@ -33,18 +33,21 @@ def _with_dropped_zeros(rows: pl.DataFrame) -> pl.DataFrame:
     After `round(4)`, 0.8540 is written 0.854 and 1.0000 is written 1. A value that was copied from a paper
     with fewer digits must not be taken for one of those. So a model's long column of one metric must have
     no last zero at all, and the same four to six decimals in three values of four. Another value of the same
-    model on the same images must have those decimals too.
+    model on the same images must have those decimals too, and so must another of that metric on that cohort.
     """
     keys = ("file", "model", "metric")
     value = pl.col("value")
     unit = pl.col("unit")
-    values = rows.lazy().filter(value.is_not_null()).select(*keys, "row", "evaluation", "value", "unit")
+    values = rows.lazy().filter(value.is_not_null())
+    values = values.select(*keys, "row", "cohort", "evaluation", "value", "unit")
+    magnitude = pl.lit(10.0).pow(value.abs().log10().floor())
     columns = (
         values.filter(unit < 1)
         .group_by(keys)
         .agg(
             n_values=pl.len(),
             full_unit=unit.min(),
+            full_magnitude=magnitude.filter(unit == unit.min()).max(),
             share_full=(unit == unit.min()).mean(),
             has_last_zero=((value / unit).round() % 10 == 0).any(),
         )
@@ -59,10 +62,15 @@ def _with_dropped_zeros(rows: pl.DataFrame) -> pl.DataFrame:
     if not columns.height:
         return rows
     shortened = (
-        values.with_columns(finest_beside=unit.min().over("evaluation"))
+        values.with_columns(
+            finest_beside=pl.max_horizontal(unit.min().over("evaluation"), unit.min().over(*keys, "cohort"))
+        )
         .filter(unit > pl.col("finest_beside"))
         .join(columns.lazy(), on=keys)
-        .filter(pl.col("finest_beside") <= pl.col("full_unit"), unit > pl.col("full_unit"))
+        .filter(pl.col("finest_beside") <= pl.col("full_unit"))
+        # The program may have kept significant digits, so that 0.1086 stands beside 0.09132.
+        .with_columns(pl.col("full_unit") * (magnitude / pl.col("full_magnitude")).clip(lower_bound=1))
+        .filter(unit > pl.col("full_unit"))
     )
     least, most = span(value, pl.col("full_unit"))
     return _updated(
@@ -131,7 +139,8 @@ def _judged(values: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
     # An arbitrary value lands on a 16-bit float with a chance of unit / spacing.
     log_odds = (spacing / unit).log().clip(lower_bound=0).sum().over(keys)
     values = (
-        values.unique([*keys, "value", "unit"])
+        values.with_columns(n_copies=pl.len().over(*keys, "value", "unit"))
+        .unique([*keys, "value", "unit"])
         .with_columns(spacing=_float16_spacing())
         .with_columns(all_float16=on_float16.all().over(keys))
         .with_columns(is_float16=pl.col("all_float16") & (log_odds >= math.log(_FLOAT16_ODDS)))
@@ -142,7 +151,7 @@ def _judged(values: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
         pl.when(((value.round(decimals) - value).abs() <= tolerance).all().over(keys)).then(10.0**-decimals)
         for decimals in _DECIMALS
     )
-    n_padded = (unit < pl.col("column_unit") / 2).sum()
+    n_padded = pl.col("n_copies").filter(unit < pl.col("column_unit") / 2).sum()
     return (
         values.with_columns(column_unit=column_unit)
         .group_by(keys)

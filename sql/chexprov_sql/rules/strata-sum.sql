@@ -51,7 +51,8 @@ sums AS (
     FROM parts
     WHERE dimension NOT IN ('', 'split')  -- a training split is not a part of the test set
     GROUP BY ALL
-    HAVING bool_or(overlaps_another) IS NOT TRUE
+    -- One stratum with every case divides nothing. It is another condition, such as `noise=gaussian`.
+    HAVING count(*) > 1 AND bool_or(overlaps_another) IS NOT TRUE
 )
 FROM (FROM counted WHERE stratum = 'overall') JOIN sums USING (model, cohort, finding, metric, cases);
 
