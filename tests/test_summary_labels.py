@@ -16,7 +16,7 @@ NOT_NAMES = [
     "SD",
     "Median",
 ]
-NOT_NAMES += ["Max", "Edema.1", "Edema_duplicated_0", "Edema_std"]
+NOT_NAMES += ["Max", "Edema.1", "Edema_duplicated_0", "Edema_std", "Edema std dev", "Unnamed: 0.1"]
 
 
 def violations(loaded):
@@ -55,12 +55,44 @@ def test_an_index_does_not_reverse_a_ranking(tmp_path):
         ),
         ("model", ["GPT-4", "GPT-4.1", "Mean Teacher", "ResNet", "ResNet.50", "ResNet-SE", "MaxViT", "All"]),
         ("model", ["Weighted", "Mean of 3 radiologists", "N", "X", "MAP", "ResNet", "ResNet_max"]),
+        ("finding", ["Edema", "Tracheal deviation", "Normal variance", "J18", "J18.1"]),
+        ("model", ["CAD v10", "CAD v10.1", "YOLO11", "YOLO11.1", "Rank"]),
         ("cohort", ["All", "Adults", "Site.1", "Site.2", "SE", "Pooled"]),
     ],
 )
 def test_real_names_stay(tmp_path, role, names):
     table = completed("\n".join([f"{role},auroc", *(f"{name},0.8" for name in names)]))
     assert project(tmp_path, table).table("cells")[role].to_list() == names
+
+
+def test_headers_that_resemble_names(tmp_path):
+    findings = ["COVID-19", "Tracheal deviation", "J18", "J18.1"]
+    headers = [*findings, "COVID-19.1", "J18_se", "Avg. Rank"]
+    table = ",".join(headers) + "\n" + ",".join(["1"] * len(headers))
+    loaded = project(
+        tmp_path, table, 'wide = "{finding}"\nset = { model = "m", cohort = "c", metric = "auroc" }'
+    )
+    assert loaded.table("cells")["finding"].to_list() == findings
+
+
+@pytest.mark.parametrize(
+    ("rows", "models"),
+    [
+        ("LSE,0.80\nMax,0.77\nAvg,0.74", ["LSE", "Max", "Avg"]),
+        ("LSE,0.8\nMax,0.7", ["LSE", "Max"]),
+        ("A,0.80\nB,0.70\nAverage,0.85", ["A", "B", "Average"]),
+        ("A,0.80\nB,0.71\nAverage,0.76\nMax,0.80\nSD,0.06", ["A", "B"]),
+    ],
+)
+def test_a_model_is_a_summary_only_if_its_values_are(tmp_path, rows, models):
+    assert project(tmp_path, completed(f"model,auroc\n{rows}")).table("cells")["model"].to_list() == models
+
+
+def test_the_accuracy_row_of_a_classification_report_is_not_a_finding(tmp_path):
+    rows = "Edema,0.50,1.00,0.67\nMass,1.00,0.50,0.67\naccuracy,0.67,0.67,0.67\nmacro avg,0.75,0.75,0.67"
+    loaded = project(tmp_path, completed(f"finding,precision,recall,f1-score\n{rows}"))
+    assert loaded.table("findings")["name"].to_list() == ["Edema", "Mass"]
+    assert loaded.validate().ok
 
 
 def test_a_declared_name_stays(tmp_path):

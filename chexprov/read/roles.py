@@ -32,14 +32,20 @@ def _words(text: str) -> frozenset[str]:
 MEANS = _words("mean means average averages averaged avg ave macro")
 WEIGHTS = _words("micro weighted samples")
 TOTALS = _words("overall total totals all pooled")
-SPREADS = _words("std sd stdev stddev stdv sem stderr deviation variance iqr")
-STATISTICS = SPREADS | _words("median min max minimum maximum sum")
+SPREADS = _words("std sd stdev stddev stdv sem stderr iqr")
+RANKS = _words("rank ranks ranking")
+STATISTICS = SPREADS | RANKS | _words("deviation variance median min max minimum maximum sum")
 FILLERS = _words(
     "of over across on for per the and n ci se s d grand unweighted simple arithmetic standard dev err error "
     "label labels class classes finding findings pathology pathologies disease diseases condition conditions "
     "task tasks category categories abnormalities observations score scores value values result results "
     "performance models methods cohorts datasets sites"
 )
+SPREAD_ENDING = re.compile(
+    rf"(?P<name>.+?) (?:(?:{'|'.join(SPREADS)})(?: dev| err)?|(?:standard|st) (?:dev|deviation|error)"
+    r"|(?P<weak>se|var|variance))"
+)
+"""`Edema SD` is a spread, and `Tracheal deviation` a finding. A `weak` ending needs `Edema` beside it."""
 MEAN_METRICS = _words("mauc mauroc mauprc map mf1")
 QUALIFIERS = _words("( [ of over across on for without w excl excluding except")
 """After a mean or a total, these start words that narrow it: `Mean (rare findings)`."""
@@ -48,18 +54,20 @@ QUALIFIERS = _words("( [ of over across on for without w excl excluding except")
 OTHER_NUMBERS = _words(
     "n count support prevalence se standarderror s.d s.e var range rank ranking p pvalue p-value diff "
     "difference delta δ gain improvement 25% 50% 75% year epoch epochs seed fold threshold params #params "
-    "parameters params(m) #params(m) flops"
+    "parameters params(m) #params(m) flops accuracy loss testloss valloss trainloss time time(s)"
 )
 MAYBE_INDEX = _words("x id no nr # s/n s.no sr.no row v1")
 """Row numbers, if the column holds whole numbers alone."""
 
 INDEX = re.compile(
-    r"unnamed:?_? ?\d+(_level_\d+)?|__index_level_\d+__|level_\d+|index(\.\d+)?|idx|\.\.\.\d+|_c0"
+    r"unnamed:?_? ?\d+(\.\d+)*(_level_\d+)?|__index_level_\d+__|level_\d+|index(\.\d+)?|idx|\.\.\.\d+|_c0"
     r"|row[ _.]?(id|nr|no|num|number|names?|index)",
     re.IGNORECASE,
 )
 REPEAT = re.compile(r"(?P<first>.*(?:[^\d.]|\d\d|f1))\.(?P<number>[1-9]\d?)", re.IGNORECASE)
 """pandas renames a second `Edema` to `Edema.1`. `GPT-4.1` beside `GPT-4` is not such a name."""
+CODE_OR_VERSION = re.compile(r"(?<![^\W\d_])[a-z]\d+$", re.IGNORECASE)
+"""Nor is the code `J18.1` beside `J18`, or the version `CAD v10.1` beside `CAD v10`."""
 MARKED_REPEAT = re.compile(r".+(\.\.\.\d+|_duplicated_\d+)")
 """How R and polars rename one."""
 
@@ -85,7 +93,7 @@ def role_of(
     """
     if INDEX.fullmatch(tidy(label)):
         return Role.INDEX
-    if _is_repeat(tidy(label), others):
+    if _is_repeat(tidy(label), others, is_header):
         return Role.REPEAT
     if column not in ("finding", "model", "cohort"):
         return Role.NAME
@@ -100,9 +108,14 @@ def role_of(
     if role is Role.NAME:
         return _role_with_other_words(words, of_findings, others, is_metric)
     # A model may be trained on `All` data, or with a `Weighted` loss.
-    if not of_findings and not set(words) & ((MEANS | STATISTICS) | {"overall", "total"}):
+    if not of_findings and not set(words) & ((MEANS | STATISTICS) - RANKS | {"overall", "total"}):
         return Role.NAME
     return role
+
+
+def is_spread(label: str) -> bool:
+    """Return whether a label that is not a name is about a spread, as `SD` is and `Max` is not."""
+    return not set(_split(label)).isdisjoint(SPREADS | {"dev", "deviation", "variance", "error"})
 
 
 def stated_count(label: str) -> int | None:
@@ -111,9 +124,11 @@ def stated_count(label: str) -> int | None:
     return int(found[0]) if found else None
 
 
-def _is_repeat(label: str, others: Collection[str]) -> bool:
+def _is_repeat(label: str, others: Collection[str], is_header: bool) -> bool:
     if not (repeat := REPEAT.fullmatch(label)):
         return bool(MARKED_REPEAT.fullmatch(label))
+    if re.search(r"\d\d$", repeat["first"]) and (not is_header or CODE_OR_VERSION.search(repeat["first"])):
+        return False
     number = int(repeat["number"])
     before = repeat["first"] if number == 1 else f"{repeat['first']}.{number - 1}"
     return key(repeat["first"]) in others and key(before) in others
@@ -133,7 +148,7 @@ def _role_of_words(words: list[str], is_metric: Callable[[str], bool]) -> Role:
         return Role.NAME
     # `Mean ± SD` is a mean, and `SD of the mean` is not.
     first = next((word for word in words if word in MEANS | STATISTICS), None)
-    if first in STATISTICS:
+    if first in STATISTICS or RANKS.intersection(words):
         return Role.STATISTIC
     if WEIGHTS.intersection(words):
         return Role.WEIGHTED_MEAN
@@ -147,9 +162,12 @@ def _role_with_other_words(
 ) -> Role:
     """Return the role of a label such as `Edema SD` or `Mean (rare findings)`."""
     plain = [word for word in words if word not in ("(", "[")]
-    is_spread = len(plain) > 1 and plain[-1] in SPREADS and not MEANS.intersection(plain)
-    if is_spread and (of_findings or key(" ".join(plain[:-1])) in others):
-        return Role.STATISTIC
+    spread = SPREAD_ENDING.fullmatch(" ".join(plain))
+    if spread and not MEANS.intersection(plain):
+        follows_name = key(spread["name"]) in others
+        # `ResNet-SE` beside `ResNet` is a model.
+        if (of_findings and follows_name) if spread["weak"] else (of_findings or follows_name):
+            return Role.STATISTIC
     end = next((place for place, word in enumerate(words) if word in QUALIFIERS), 0)
     role = _role_of_words(words[:end], is_metric) if of_findings else Role.NAME
     # A mean of only some findings need not equal the mean of all, just as a total need not.

@@ -133,7 +133,7 @@ def _not_measures(
             return Role.NAME
         if key(headers[name]) in MAYBE_INDEX and _counts_up(rows[name]):
             return Role.INDEX
-        roles = [role_of(headers[name], "", header_keys)]
+        roles = [role_of(headers[name], "", header_keys, is_header=True)]
         roles += [
             role_of(text, column, part_keys, is_metric=is_metric, is_header=True)
             for column, text in parts.items()

@@ -9,8 +9,9 @@ from chexprov.errors import counted, listing, notice
 from chexprov.extend.registry import Registry
 from chexprov.names import key
 from chexprov.read.kind import name_columns
+from chexprov.read.numbers import NOISE, parse_printed
 from chexprov.read.results import metric_names
-from chexprov.read.roles import Role, role_of, stated_count
+from chexprov.read.roles import Role, is_spread, role_of, stated_count
 
 TOTAL = "Overall"
 """The finding of every total in `reported`. By it, the view `mean_rows` tells a total from a mean."""
@@ -32,6 +33,8 @@ def mark_summaries(
         column: _roles(results, column, in_images, catalog, registry)
         for column in ("model", "cohort", "finding")
     }
+    for label in _models_in_their_own_right(results, roles["model"]):
+        del roles["model"][label]
     for column in roles:
         if roles[column]:
             results = _without_unchecked(results, column, roles[column])
@@ -69,6 +72,37 @@ def _roles(
     real = {key(name) for name, _ in in_images.get(column, [])}
     real.update(map(key, results.filter("contributed")[column].drop_nulls().unique()))
     return {label: role for label, role in roles.items() if label not in declared and key(label) not in real}
+
+
+def _models_in_their_own_right(results: pl.DataFrame, roles: Roles) -> list[str]:
+    """Return the models such as `Max` or `Average` whose values are not a summary of the other models'.
+
+    Those are the names of poolings and ensembles too. A summary is mostly the others' mean, median, least or
+    greatest value, within rounding.
+    """
+    doubtful = [
+        label
+        for label, role in roles.items()
+        if role not in (Role.INDEX, Role.REPEAT) and not is_spread(label)
+    ]
+    if not doubtful:
+        return []
+    cell = ["file", "cohort", "finding", "metric", "stratum"]
+    is_doubtful = pl.col("model").is_in(doubtful)
+    rows = results.filter(is_doubtful.any().over(cell))
+    numbers = parse_printed(rows["value"], rows["percent"]).select("value", unit="value_unit")
+    value = pl.col("value")
+    rows = rows.select("model", *cell).hstack(numbers).filter(value.is_finite())
+    others = (
+        rows.filter(~pl.col("model").is_in(list(roles)))
+        .group_by(cell)
+        .agg(mean=value.mean(), median=value.median(), min=value.min(), max=value.max(), slack=pl.max("unit"))
+    )
+    distance = pl.min_horizontal((pl.col("mean", "median", "min", "max") - value).abs())
+    # Rounding moves a value by less than one last digit.
+    fits = distance <= 0.99 * pl.max_horizontal("unit", "slack") + NOISE
+    shares = rows.filter(is_doubtful).join(others, on=cell).group_by("model").agg(share=fits.mean())
+    return shares.filter(pl.col("share") <= 0.5)["model"].to_list()
 
 
 def _without_unchecked(results: pl.DataFrame, column: str, roles: Roles) -> pl.DataFrame:
