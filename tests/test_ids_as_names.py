@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers import cli, scored, write
+from helpers import cli, of_files, scored, write
 
 FINDINGS = ("Edema", "Mass")
 ID_FORMS = {
@@ -166,6 +166,28 @@ def test_real_names_with_digits_pass(tmp_path, models, cohorts, findings, image)
     write(tmp_path, "scores.csv", "\n".join(["model,cohort,image,finding,score", *scores]))
     result = cli("validate", tmp_path)
     assert result.code == 0, result.err
+
+
+@pytest.mark.parametrize(
+    "findings",
+    [[f"f{n}" for n in range(40)], ["cond1", "cond2"], ["finding-001", "finding-002"], ["R91", "J18"]],
+)
+def test_numbered_findings_on_a_few_lettered_images_pass(tmp_path, findings):
+    long_project(tmp_path, "abcd", "ppqq", findings)
+    result = cli("validate", tmp_path)
+    assert result.code == 0, result.err
+
+
+@pytest.mark.parametrize("cohorts", [("site001", "site002"), ("ext1", "ext2")])
+def test_numbered_cohorts_of_a_few_images_pass(tmp_path, cohorts):
+    rows = "".join(f"\n{cohorts[n // 2]},{image},Edema,{n % 2}" for n, image in enumerate("abcd"))
+    files = {"labels": f"cohort,image,finding,label{rows}", "scores": f"cohort,image,finding,score{rows}"}
+    assert of_files(tmp_path, files).validate().ok
+
+
+def test_one_reader_may_rate_several_versions(tmp_path):
+    rows = "".join(f"\n{model},ann,{item},3" for model in ("v1", "v2") for item in range(1, 11))
+    assert of_files(tmp_path, {"usability": f"model,reader,item,rating{rows}"}).validate().ok
 
 
 def test_a_declared_name_is_trusted(tmp_path):

@@ -49,6 +49,9 @@ def test_data_above_the_header_is_refused(tmp_path, table, source, line):
         "Model,DenseNet\nThreshold,0.5",
         "Exported by,J. Doe,in,2024",
         "# lr,0.001,momentum,0.9",
+        "Alpha,0.05\nThreshold,0.5",
+        "Seed,0\nFold,1\nlr,0.001",
+        "Version,1.2,Date,2024-01-04",
     ],
 )
 def test_titles_above_the_header_do_no_harm(tmp_path, title):

@@ -52,6 +52,7 @@ def first_line_of_data(
     width = sum(1 for text in header if text.strip())
     under_header = False
     previous: list[str] = []
+    under_words = False
     for line, row in rows_above:
         fields = [text.strip() for text in row if text.strip()]
         if len(fields) < 2 or (fields[0].startswith("#") and not is_header(row)):
@@ -60,10 +61,10 @@ def first_line_of_data(
         has_measurement = any(map(_holds_measurement, fields))
         continues_block = len(previous) >= len(fields)
         if len(fields) == 2:  # as a note's name and value are
-            follows_values = any(map(_holds_measurement, previous))
+            follows_values = under_words and any(map(_holds_measurement, previous))
             is_tabular = width == 2 or (continues_block and (width == 3 or follows_values))
         else:
-            is_tabular = continues_block or 2 * len(fields) > width
+            is_tabular = continues_block or (2 * len(fields) > width and not _are_named_values(fields))
         if (
             (has_measurement and is_tabular)
             or (has_number and len(fields) >= max(width, 3))
@@ -71,5 +72,14 @@ def first_line_of_data(
         ):
             return line
         under_header = under_header or is_header(row)
+        under_words = under_words or all(map(is_word, fields))
         previous = fields
     return None
+
+
+def _are_named_values(fields: Sequence[str]) -> bool:
+    """Return whether a row has several names that each have a number, as `Version,1.2,Seed,42` does."""
+    names = fields[::2]
+    values = fields[1::2]
+    are_pairs = len(names) == len(values) > 1
+    return are_pairs and all(map(is_word, names)) and all(text[0].isdigit() for text in values)

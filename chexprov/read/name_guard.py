@@ -46,6 +46,13 @@ _NUMBERED_GROUPS = (
     r"|stage|zone|site|hospital|cent|cohort|fold|split|test|val|set|group|panel|scanner|device)\p{L}*)$"
 )
 """What real names are numbered after: `class_3`, `site2`, or a code such as `C0032285`."""
+_NUMBERED_ROLES = {
+    "finding": r"(?i)^(f[0-9]{1,2}|(class|label|finding|disease|cond|lesion|patholog)\p{L}*[ _-]?[0-9]+)$",
+    "model": r"(?i)^([mv][0-9]{1,2}|(model|version)[ _-]?[0-9]+)$",
+    "cohort": r"(?i)^(site|hospital|cent(er|re)|cohort|dataset|ext(ernal)?|fold)[ _-]?[0-9]+$",
+}
+"""Names that say what they are. Their numbers are no sign of ids, however few images there are."""
+_DIAGNOSIS_CODE = r"^[A-QS-Z][0-9]{2}(\.[0-9]+)?$"
 _YEAR = r"(19|20)[0-9]{2}"
 
 KnownIds = Mapping[str, pl.Series]
@@ -170,6 +177,8 @@ class _Names:
 
     @cached_property
     def are_numbered(self) -> bool:
+        if self.role in _NUMBERED_ROLES and self.doubtful.str.contains(_NUMBERED_ROLES[self.role]).all():
+            return False
         return len(self.doubtful) > len(self.distinct) / 2 and _are_numbered(self.doubtful)
 
     @cached_property
@@ -255,7 +264,8 @@ def _written_as_ids(names: _Names) -> list[str]:
         return texts.filter(found & ~texts.str.contains(r"(?i)\.np[yz]$")).to_list()
     found |= texts.str.contains(_UUID) | texts.str.contains(_PERSON_OR_IMAGE)
     if names.role == "finding":
-        found |= texts.str.contains(_READER)
+        if not texts.str.contains(_DIAGNOSIS_CODE).any():  # beside `J18`, `R91` is a code of the ICD too
+            found |= texts.str.contains(_READER)
         numbers = texts.filter(texts.str.contains(_LONG_NUMBER))
         # SNOMED's codes are long numbers too, but they end in a certain way and are not a running series.
         if not (numbers.str.contains(_SNOMED_CONCEPT).all() and numbers.str.head(-2).is_unique().all()):
