@@ -303,4 +303,4 @@ def test_a_wrong_reference_names_its_line_and_cure(tmp_path, settings, told):
 
 def test_a_round_must_be_a_number(tmp_path):
     loaded = of_files(tmp_path, {"reads": "image,reader,round,label\na,x,Round 1,1\na,x,final,0"})
-    assert "reads.csv:3: the round is empty or no whole number" in error_of(loaded.validate)
+    assert "reads.csv:3: the round is empty or not a whole number" in error_of(loaded.validate)

@@ -78,7 +78,7 @@ def _with_sitting(rows: pl.DataFrame, file: str) -> pl.DataFrame:
     )
     rounds = tokens.parse_numbered(rows["round"])
     if (odd := rows.filter(rounds.is_null())).height and rows["round"].count():
-        cause = "the round is empty or no whole number; write 1, 2, … or make it one with `derive`"
+        cause = "the round is empty or not a whole number; write 1, 2, … or make it one with `derive`"
         raise InputError(file, cause, line=odd[LINE][0])
     return rows.with_columns(rounds)
 

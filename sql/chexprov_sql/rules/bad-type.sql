@@ -1,7 +1,7 @@
 -- severity: error
 --
--- A value, bound or score is no finite number, a count no whole number from 0 up, or a label, box, mask
--- or rating is none.
+-- A value, bound or score is not a finite number, a count is not a whole number from 0 up, or a label, box,
+-- mask or rating cannot be read.
 --
 -- A count such as `1.200` is refused, since its point may be a decimal or may group thousands.
 --
@@ -17,8 +17,8 @@ SELECT
     sole(model) AS model, sole(cohort) AS cohort, sole(finding) AS finding,
     sole(metric) AS metric, sole(stratum) AS stratum, file, line,
     format('{} "{}" is ', fault_column, fault_text) || CASE
-        WHEN fault_column IN ('n_pos', 'n_neg') THEN 'no whole number from 0 up; write it as 1200 or 1,200'
-        ELSE 'no finite number; write it as 0.85, 85% or 0.85 (0.81-0.89), or leave it empty'
+        WHEN fault_column IN ('n_pos', 'n_neg') THEN 'not a whole number from 0 up; write it as 1200 or 1,200'
+        ELSE 'not a finite number; write it as 0.85, 85% or 0.85 (0.81-0.89), or leave it empty'
     END AS message
 FROM faulty
 WHERE fault = 'bad-type'
@@ -29,12 +29,12 @@ SELECT
     model, cohort, finding, file, line,
     format('the {} of {}', detail, at_lines(n_images, lines, noun := if(detail IN ('score', 'label'), 'image', 'row')))
     || if(len(findings) = 0, '', ' for ' || array_to_string(findings, ', ')) || ' is ' || CASE detail
-        WHEN 'score' THEN 'no finite number; correct it. If it means missing, leave out that text, as in where = "score <> ''NaN''", and set images = "intersection" for the cohort'
+        WHEN 'score' THEN 'not a finite number; correct it. If it means missing, leave out that text, as in where = "score <> ''NaN''", and set images = "intersection" for the cohort'
         WHEN 'box' THEN 'not four numbers with no negative side; `derive` makes w and h from corners'
-        WHEN 'mask' THEN 'no COCO run-length object, whose `counts` add up to its `size`; encode it again'
-        WHEN 'item' THEN 'no number from 1 to 10; number it, or name its column in `ignore`'
-        WHEN 'rating' THEN 'no whole number from 1 to 5; correct it, or leave it empty'
-        ELSE 'none of 1/0, yes/no, true/false, present/absent and -1; make it one with `derive` or, if it is no finding, name it in `columns` or `ignore`'
+        WHEN 'mask' THEN 'not a COCO run-length object, whose `counts` add up to its `size`; encode it again'
+        WHEN 'item' THEN 'not a number from 1 to 10; number it, or name its column in `ignore`'
+        WHEN 'rating' THEN 'not a whole number from 1 to 5; correct it, or leave it empty'
+        ELSE 'none of 1/0, yes/no, true/false, present/absent and -1; make it one with `derive` or, if it is not a finding, name it in `columns` or `ignore`'
     END AS message
 FROM image_faults
 WHERE problem = 'bad-type'
