@@ -87,6 +87,8 @@ class Spellings:
         return sorted(set(self._shown.values()))
 
 
+SEXES = Spellings({"F": ("female", "woman", "women"), "M": ("male", "man", "men")})
+
 Names = Mapping[str, Spellings]
 """The spellings of each of the five keys."""
 

@@ -5,7 +5,7 @@ import pytest
 
 import chexprov
 from chexprov.read.tokens import findings_in
-from helpers import cli, error_of, of_files, scored, write
+from helpers import cells, cli, completed, error_of, of_files, project, scored, write
 
 COUNTS = "SELECT DISTINCT finding, n_pos, n_neg FROM cells WHERE stratum = 'overall' ORDER BY ALL"
 SIZES = "SELECT DISTINCT stratum, n_pos + n_neg FROM cells WHERE stratum <> 'overall'"
@@ -153,3 +153,20 @@ def test_one_notice_names_every_finding_whose_detections_are_left_out(tmp_path, 
     }
     of_files(tmp_path, files).validate()
     assert "c, m: left out the detections of Edema on 1 image, Mass on 1 image with no lesion" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("in_labels", "reported", "shown"),
+    [(["F", "Female"], "Female", "F"), (["Female", "Female"], "F", "Female"), (["F", "F"], "women", "F")],
+)
+def test_a_reported_sex_meets_its_scores_in_any_spelling(tmp_path, in_labels, reported, shown):
+    write(tmp_path, "t.csv", f"model,cohort,finding,stratum,auroc\nm,c,Edema,sex={reported},0.60")
+    settings = 'results = [{ path = "t.csv" }]\nevaluation.strata = ["sex"]'
+    labels = {"sex": [*in_labels, "M", "M"], "Edema": [1, 0, 1, 0]}
+    failures = scored(tmp_path, labels, {"Edema": [0.9, 0.1, 0.8, 0.2]}, settings).validate().failures
+    assert failures.select("rule", "stratum").rows() == [("not-reproduced", f"sex={shown}")]
+
+
+def test_two_spellings_of_a_reported_sex_are_one_stratum(tmp_path):
+    table = completed("model,stratum,auroc\nA,sex=F,0.8\nB,Sex=Female,0.7\nA,sex=Male,0.8")
+    assert cells(project(tmp_path, table), "stratum") == [("sex=F",), ("sex=F",), ("sex=Male",)]

@@ -12,9 +12,9 @@ from chexprov.conditions import with_every_spelling
 from chexprov.config.file import Origin
 from chexprov.config.project import Settings
 from chexprov.errors import counted, notice
-from chexprov.names import Spellings
+from chexprov.names import SEXES, Spellings
 from chexprov.read.ages import AGE_UP_TO
-from chexprov.read.images import SEXES, Floats
+from chexprov.read.images import Floats
 from chexprov.read.labels import LabelledCohort
 from chexprov.read.shapes import Shape
 

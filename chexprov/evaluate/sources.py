@@ -34,6 +34,12 @@ def names_in_images(
             seen[name].update(
                 {text: count * (weight or name == "model") for text, count in spellings.items()}
             )
+    seen["sex"] = Counter(
+        text
+        for cohort in labelled.cohorts.values()
+        if "sex" in cohort.images.columns
+        for text in cohort.images["sex"].drop_nulls().unique()
+    )
     return {name: list(spellings.items()) for name, spellings in seen.items()}
 
 

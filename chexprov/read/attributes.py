@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
-from chexprov.names import key
+from chexprov.names import SEXES, key
 from chexprov.read.ages import AGE_UP_TO, parse_age_ranges
-from chexprov.read.images import SEXES, Notes
+from chexprov.read.images import Notes
 from chexprov.read.table import LINE
 from chexprov.read.tokens import MISSING, UNKNOWN
 

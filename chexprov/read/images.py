@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from chexprov.config.catalog import Catalog
-from chexprov.names import Spellings, key
+from chexprov.names import SEXES, Spellings, key
 from chexprov.read.kind import SYNONYMS, Kind, name_columns
 from chexprov.read.patients import is_patient_header
 from chexprov.read.table import LINE
@@ -27,9 +27,6 @@ _TROUBLE = pl.Schema(
     dict.fromkeys(("problem", "model", "cohort", "finding", "file", "detail"), pl.String)
     | {"image": pl.Int64, "line": pl.Int64}
 )
-
-
-SEXES = Spellings({"F": ("female", "woman", "women"), "M": ("male", "man", "men")})
 
 
 class _Headers(Spellings):

@@ -9,7 +9,7 @@ from chexprov.config.catalog import Catalog, Cohort, Finding
 from chexprov.config.project import Settings
 from chexprov.errors import nearest, notice
 from chexprov.extend.registry import Registry
-from chexprov.names import KEYS, OVERALL, Names, Spellings, age_band, key, plain_stratum
+from chexprov.names import KEYS, OVERALL, SEXES, Names, Spellings, age_band, key, plain_stratum
 from chexprov.read.chexboard import TAGS
 from chexprov.read.results import Upstream, metric_names
 from chexprov.tabulate.summaries import TOTAL, mark_summaries
@@ -32,12 +32,13 @@ def name_results(
     findings = [(text, count) for text, count in seen["finding"] if count > not_findings.get(text, 0)]
     findings += in_images.get("finding", [])
     seen = {name: counts + in_images.get(name, []) for name, counts in seen.items()}
+    sexes = _sex_aliases([text for text, _ in seen["stratum"]], in_images.get("sex", []))
     names = {
         "model": Spellings(dict.fromkeys(catalog.models, ()), seen["model"]),
         "cohort": Spellings(dict.fromkeys(catalog.cohorts, ()), seen["cohort"]),
         "finding": Spellings(catalog.aliases, findings + [(name, 0) for name in catalog.listed_findings]),
         "metric": metric_names(registry, seen["metric"]),
-        "stratum": Spellings({OVERALL: ()}, seen["stratum"], plain_stratum),
+        "stratum": Spellings({OVERALL: [], **sexes}, seen["stratum"], plain_stratum),
     }
     _mention_unused(catalog, names, seen)
     named = results.with_columns(
@@ -45,6 +46,22 @@ def name_results(
     )
     named = named.with_columns(finding=pl.when("is_total").then(pl.lit(TOTAL)).otherwise("finding"))
     return named, catalog, names
+
+
+def _sex_aliases(strata: list[str], in_labels: list[tuple[str, int]]) -> dict[str, list[str]]:
+    """Return one name for strata such as `sex=F` and `sex=Female`: that of the labels, else the letter."""
+    labelled = {SEXES(text): text for text, _ in in_labels}
+    groups = {
+        stratum: key(stratum).removeprefix("sex=") for stratum in strata if key(stratum).startswith("sex=")
+    }
+    aliases = {}
+    for sex in SEXES.names:
+        written = {stratum: group for stratum, group in groups.items() if SEXES(group) == sex}
+        shown = labelled.get(sex, sex)
+        spellings = {*written.values(), key(shown)} if sex in labelled else set(written.values())
+        if len(spellings) > 1:
+            aliases[f"sex={shown}"] = list(written)
+    return aliases
 
 
 def _mention_unused(catalog: Catalog, names: Names, seen: Mapping[str, list[tuple[str, int]]]) -> None:
