@@ -223,3 +223,29 @@ def test_the_real_board_has_one_warning_for_its_pooled_cohort(tmp_path):
 def test_a_confusion_matrix_does_not_fault_a_macro_average_or_another_split(tmp_path, header):
     values = "0.95,0.80" if "," in header else "0.85"
     assert project(tmp_path, completed(f"{header},tp,fp,fn,tn\n{values},40,10,10,90")).validate().ok
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "sensitivity,sensitivity_std,specificity,n_pos,n_neg\n0.913,0.012,0.900,64,100",
+        "metric,value,SD,n_pos\nsensitivity,91.3%,1.2,64",
+        "sensitivity,std,n_pos\n0.913,0.012,64",
+    ],
+)
+def test_a_standard_deviation_in_its_own_column_marks_a_mean_over_runs(tmp_path, table):
+    loaded = project(tmp_path, completed(table))
+    assert loaded.validate().ok
+    assert loaded.table("cells").filter(metric="sensitivity")["spread"].item() == pytest.approx(0.012)
+
+
+@pytest.mark.parametrize("label", ["Moyenne", "Ø", "平均"])
+def test_a_mean_row_in_another_language_is_checked(tmp_path, label):
+    loaded = project(tmp_path, completed(f"finding,auroc\nEdema,.80\nMass,.70\n{label},.95"))
+    assert loaded.validate().failures["rule"].to_list() == ["claim-mismatch"]
+
+
+def test_a_subject_that_never_changes_is_not_the_patient(tmp_path):
+    labels = {"subject": ["chest"] * 40, "Edema": [0, 1] * 20}
+    loaded = scored(tmp_path, labels, {"Edema": [n % 7 + n % 2 for n in range(40)]})
+    assert len(loaded.tables["images"][0].patients) == 40

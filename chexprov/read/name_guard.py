@@ -92,8 +92,18 @@ class NameGuard:
             if names.doubtful.is_empty():
                 continue
             for sign, reason in _SIGNS:
-                if suspects := sign(names):
+                suspects = sign(names)
+                if suspects and not (
+                    key(column) in strata and self._are_withheld(pieces[0], column, suspects)
+                ):
                     raise IdsAsNames(file, _message(column, role, reason), column, names.first_line(suspects))
+
+    def _are_withheld(self, rows: pl.DataFrame, column: str, groups: list[str]) -> bool:
+        """Return whether some groups have so few images, all private, that their names are never shown."""
+        inside = rows.filter(pl.col(column).is_in(groups))
+        if "cohort" not in inside.columns or not 0 < inside.height < self._project.evaluation.withhold_below:
+            return False
+        return all(self._project.cohort(name or "").access == "private" for name in inside["cohort"])
 
     def _trusted(self, role: str) -> Callable[[str], bool]:
         """Return a test for the names that the project file gives, and for well-known findings."""

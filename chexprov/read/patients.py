@@ -49,6 +49,14 @@ def with_patient(part: Part, source: Source, kind: Kind) -> Part:
     if "patient" not in kind.columns or names_patient(source, kind):
         return part
     candidates = _candidates(part, source, kind)
+    if not any("patient" in key(header) for header in candidates):
+        # One value throughout, such as a `subject` of "chest", tells no patients apart.
+        rows = part.pieces[0]
+        candidates = {
+            header: name
+            for header, name in candidates.items()
+            if rows[name].n_unique() > 1 or _is_numbered(rows[name])
+        }
     if not candidates or "patient" in map(key, candidates):
         return part
 
@@ -78,6 +86,10 @@ def _candidates(part: Part, source: Source, kind: Kind) -> dict[str, str]:
         if is_patient_header(header) and key(header) not in map(key, taken) and column(position) in present:
             found.setdefault(header, column(position))
     return {header: found[header] for header in sorted(found, key=_preference)}
+
+
+def _is_numbered(fields: pl.Series) -> bool:
+    return bool(fields.str.contains("[0-9]").any())
 
 
 def _preference(header: str) -> tuple[bool, str]:

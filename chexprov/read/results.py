@@ -29,6 +29,7 @@ _DECORATION = re.compile(r"\s*(?:[(\[]\s*(?:95\s*%\s*CI|(%))\s*[)\]]|[,\s]\s*(%)
 _LOW = ("ci_low", "ci_lower", "ci_lo", "lower_ci")
 _BOTH = ("ci", "95% CI", "CI 95%", "ci95")
 _HIGH = ("ci_high", "ci_upper", "ci_hi", "upper_ci")
+_SD = ("sd", "std", "stdev", "stddev")
 _COUNTS = ("n_pos", "n_neg", *CONFUSION)
 
 
@@ -61,9 +62,14 @@ def results_kind(registry: Registry, catalog: Catalog) -> Kind:
     return Kind(
         name="results",
         required=("model", "cohort", "finding", "metric", "value"),
-        optional=("stratum", "ci_low", "ci_high", "ci", "n_pos", "n_neg", *CONFUSION),
+        optional=("stratum", "ci_low", "ci_high", "ci", "plus_minus", "n_pos", "n_neg", *CONFUSION),
         measure="value",
-        companions={"ci_low": (*_LOW, "low", "lower"), "ci_high": (*_HIGH, "high", "upper"), "ci": _BOTH},
+        companions={
+            "ci_low": (*_LOW, "low", "lower"),
+            "ci_high": (*_HIGH, "high", "upper"),
+            "ci": _BOTH,
+            "plus_minus": _SD,
+        },
         synonyms=SYNONYMS
         | counts.HEADERS
         | {
@@ -93,7 +99,7 @@ def read_results(
                     upstream.catalog = upstream.catalog.over(meta)
             rows = part.rows.with_columns(*chexboard.facts(part), *chexboard.stratum(part))
             if not part.table.site:
-                rows = _checked_and_counted(rows, part, source, kind)
+                rows = _checked_and_counted(_with_lone_sd(rows, part), part, source, kind)
             rows = rows.select(
                 *(name for name in (*kind.columns, *chexboard.FACTS.values()) if name in rows.columns),
                 file=pl.lit(part.file),
@@ -123,6 +129,14 @@ def read_results(
     if project.results and not results.height:
         raise origin.error("there is not one value to check; see that `value`, `wide` and `where` are right")
     return results, upstream
+
+
+def _with_lone_sd(rows: pl.DataFrame, part: Part) -> pl.DataFrame:
+    """Take a column such as `std` for the ± of the table's values, if they stand in one column."""
+    if "plus_minus" in rows.columns or len(part.pieces) > 1:
+        return rows
+    found = (column for name in _SD if (column := part.other(name)) is not None)
+    return rows if (sd := next(found, None)) is None else rows.with_columns(plus_minus=sd)
 
 
 def _checked_and_counted(rows: pl.DataFrame, part: Part, source: Source, kind: Kind) -> pl.DataFrame:

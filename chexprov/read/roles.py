@@ -29,7 +29,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 # A label has one of these roles if it is made of that role's words, FILLERS, numbers and a metric's name.
-MEANS = _words("mean means average averages averaged avg ave macro")
+MEANS = _words(
+    "mean means average averages averaged avg ave macro "
+    "mittelwert durchschnitt ø moyenne promedio média gemiddelde среднее 平均 平均值 평균"
+)
 WEIGHTS = _words("micro weighted samples")
 TOTALS = _words("overall total totals all pooled")
 SPREADS = _words("std sd stdev stddev stdv sem stderr iqr")

@@ -99,16 +99,16 @@ def melt(
 def _companions(headers: Mapping[str, str], kind: Kind) -> dict[str, dict[str, str]]:
     """Return, for each column, those that belong to it with our names for them: `auc_lower` to `auc`."""
     by_key = {key(header): name for name, header in headers.items()}
-    return {
-        name: {
-            by_key[key(header) + key(end)]: companion
-            for companion, ends in kind.companions.items()
-            for end in ends
-            if key(header) + key(end) in by_key
-        }
-        for name, header in headers.items()
-        if header
-    }
+
+    def companions_of(header: str) -> dict[str, str]:
+        found = {}
+        for companion, ends in kind.companions.items():
+            spellings = (key(header) + key(end) for end in ends)
+            if spelling := next(filter(by_key.__contains__, spellings), None):
+                found[by_key[spelling]] = companion
+        return found
+
+    return {name: companions_of(header) for name, header in headers.items() if header}
 
 
 def _not_measures(

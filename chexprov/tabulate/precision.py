@@ -30,10 +30,12 @@ def with_true_precision(rows: pl.DataFrame) -> pl.DataFrame:
 def _with_dropped_zeros(rows: pl.DataFrame) -> pl.DataFrame:
     """Give their last zeros back to values that a program rounded and then stored as floats.
 
-    After `round(4)`, 0.8540 is written 0.854 and 1.0000 is written 1. A value that was copied from a paper
+    After `round(4)`, 0.8540 is written 0.854. A value that was copied from a paper
     with fewer digits must not be taken for one of those. So a model's long column of one metric must have
     no last zero at all, and the same four to six decimals in three values of four. Another value of the same
     model on the same images must have those decimals too, and so must another of that metric on that cohort.
+    Only one zero is given back, since a value that is two digits short is as likely to be a copied one. Rates
+    of exactly 0 and 1 are common, and get all their zeros.
     """
     keys = ("file", "model", "metric")
     value = pl.col("value")
@@ -70,7 +72,7 @@ def _with_dropped_zeros(rows: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("finest_beside") <= pl.col("full_unit"))
         # The program may have kept significant digits, so that 0.1086 stands beside 0.09132.
         .with_columns(pl.col("full_unit") * (magnitude / pl.col("full_magnitude")).clip(lower_bound=1))
-        .filter(unit > pl.col("full_unit"))
+        .filter(((unit / pl.col("full_unit")).round() == 10) | value.is_in([0.0, 1.0]))
     )
     least, most = span(value, pl.col("full_unit"))
     return _updated(

@@ -25,6 +25,9 @@ def parse_results(named: pl.DataFrame, metrics: pl.DataFrame) -> tuple[pl.DataFr
         numbers = parse_printed(named["value"], named["percent"] | unsigned)
     if named["ci_low"].count() + named["ci_high"].count():
         numbers = _with_own_bounds(numbers, named)
+    if named["plus_minus"].count():  # a standard deviation in a column of its own
+        sd = parse_printed(named["plus_minus"], numbers["scaled"].fill_null(False))["value"]
+        numbers = numbers.with_columns(pl.col("spread").fill_null(sd.fill_nan(None).abs()))
     rows = (
         named.select(*KEYS, "is_mean", "leaderboard", "file", "line", text="value")
         .hstack(numbers)
