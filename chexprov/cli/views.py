@@ -37,7 +37,7 @@ def ranking(rows: pl.DataFrame, style: str) -> str:
     heading = printable(", ".join(rows.select("metric", "stratum", "method").row(0)))
     sources = rows.drop_nulls("value")["ci_source"]
     notes = [f"{name}: {text}" for name, text in _INTERVALS.items() if name in sources]
-    if "mean" in shown and rows["value"].ne_missing(rows["mean"]).any():
+    if "mean" in shown and (rows["value"] != rows["mean"]).any():
         notes.insert(0, "value: with missing cells filled in; mean: of the model's own cells alone")
     if "optimism" in shown:
         notes.append(f"{_OPTIMISM} the value")

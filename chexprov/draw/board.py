@@ -79,7 +79,7 @@ class Board:
 def ranking_notes(rows: pl.DataFrame) -> list[str]:
     """Say how some rows of the `adjusted` ranking were pooled."""
     notes = ["Mean over cohorts within each finding, then over findings."]
-    if rows["value"].ne_missing(rows["mean"]).any():
+    if (rows["value"] != rows["mean"]).any():
         notes.append(
             "Cells that a model lacks are filled in from an additive fit of model and cohort × finding."
         )

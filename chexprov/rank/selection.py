@@ -127,7 +127,7 @@ def _matching(cells: pl.DataFrame, pooling: Pooling, matched: bool) -> pl.DataFr
         return shared
     if shared.height < cells.height:
         outcome = (
-            "the models have different cells, so the missing ones are filled in"
+            "the models have different cells, so missing ones are filled in where shared cells allow"
             if pooling.fill
             else "the models are ranked on different cells, which favours one that lacks the hard ones"
         )

@@ -49,7 +49,8 @@ export function selectionNotices({ asBuilt, method, metric, matched, valued, sha
   const sharing = () =>
     `share ${pairsIn(shared) ? whole(pairsIn(shared)) : "none"} of ${counted(pairsIn(valued), "cohort × finding pair")}`;
   const uneven = shared.length < valued.length;
-  const match = !asBuilt && shared.length > 0 && cure("Keep only the shared pairs", () => choose({ matched: "1" }));
+  const match =
+    !asBuilt && shared.length > 0 && cure("Keep only the shared pairs", () => choose({ matched: "1" }));
   return [
     asBuilt &&
       notice(

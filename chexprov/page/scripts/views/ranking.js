@@ -68,7 +68,10 @@ export function rankingView(selection) {
       remark(
         metric.higher_is_better ? "" : "Lower is better. ",
         method.description && `${method.description}. `,
-        distinct(rows, "ci_source").map((name) => INTERVALS[name] && `${INTERVALS[name]} `),
+        distinct(
+          rows.filter((row) => row.value !== null),
+          "ci_source",
+        ).map((name) => INTERVALS[name] && `${INTERVALS[name]} `),
         bandNote(rows),
         floorNote(
           metric.axis,
