@@ -16,13 +16,15 @@ BIAS_FACTOR = 3
 class Terms:
     """Estimates as arrays, so that many weighted sums of them are cheap. Each must have an interval.
 
-    The margin of a sum, on each side of it, has three parts:
+    The margin of a sum, on each side of it, has four parts:
 
     1. The spread of the summed replicates. It holds the correlation between the estimates.
     2. Whatever each estimate's own interval is wider than its replicates' spread, as it is with few cases
        or a chosen threshold. These are taken as independent, and add to the first part in squares.
     3. Bias, which does not average out, and so is added as it is. It is the larger of the bootstrap's
        estimate, and the `lean` of the estimates at chosen thresholds.
+    4. Skew. Near a limit of the metric, an interval reaches further on one side. As in Wilson's interval,
+       that fades with the number of cases, so each estimate's counts with its weight squared.
 
     With many cases only the first part is left.
     """
@@ -33,6 +35,7 @@ class Terms:
         self._spreads = Z * np.array([estimate.error for estimate in estimates])
         self._biases = BIAS_FACTOR * np.array([estimate.bias for estimate in estimates])
         self._leans = np.array([estimate.lean for estimate in estimates])
+        self._skews = self.values - np.array([estimate.sampling for estimate in estimates]).mean(axis=1)
         half_widths = np.ptp(np.array([estimate.bounds for estimate in estimates], np.float64), axis=1) / 2
         self._beyond_spread = (half_widths**2 - self._spreads**2).clip(min=0)
 
@@ -57,4 +60,7 @@ class Terms:
         bias = math.fsum(weights * self._biases)
         # The mean of finitely many replicates is off by chance too, which is not bias.
         chance = BIAS_FACTOR * spread / math.sqrt(self.replicates.shape[1])
-        return sampling + max(0, lean, bias - chance), sampling + max(0, -lean, -bias - chance)
+        skew = math.fsum(weights * np.abs(weights) * self._skews)
+        below = max(0, lean, bias - chance) + max(0, skew)
+        above = max(0, -lean, -bias - chance) + max(0, -skew)
+        return sampling + below, sampling + above
