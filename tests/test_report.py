@@ -81,7 +81,7 @@ def test_a_rule_that_is_waived_only_in_part_is_not_waived(tmp_path):
 
 
 def test_an_older_build_shows_its_waived_rules_too():
-    builds = [chexprov.load(path) for path in ROOT.glob("tests/formats/**/manifest.json")]
+    builds = [chexprov.load(path) for path in ROOT.glob("tests/formats/1*/build/manifest.json")]
     waiving = [build for build in builds if build.table("violations")["waived"].any()]
     assert waiving
     for build in waiving:
