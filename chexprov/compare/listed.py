@@ -16,9 +16,8 @@ def list_comparisons(project: Settings, origin: Origin, tables: Runner) -> pl.Da
 
         try:
             rows.append(compare(resolved(comparison, tables), tables))
-        except (
-            NothingToCompare
-        ) as cause:  # as where a site withholds the cells, which must not stop its build
+        except NothingToCompare as cause:
+            # A site may have withheld the cells, which must not stop its build.
             notice(f"comparison '{comparison.name}' is empty: {cause}")
         except UsageError as error:
             raise origin.error(f"comparison '{comparison.name}': {error}", "comparisons", number) from error

@@ -87,10 +87,9 @@ class Bootstrap:
         wanted = cells.select(FROM_SCORES & pl.col("value").is_not_null()).to_series()
         if not self.is_on or not wanted.any():
             return cells
-        columns = {cell: estimate.columns() for cell, estimate in self._resampled(cells.filter(wanted))}
-        found = pl.DataFrame(
-            [columns[cell] for cell in _cells_in(cells.filter(wanted))], cells.select(INTERVAL).schema
-        )
+        computed = _cells_in(cells.filter(wanted))
+        columns = {cell: estimate.columns() for cell, estimate in self._resampled(computed)}
+        found = pl.DataFrame([columns[cell] for cell in computed], cells.select(INTERVAL).schema)
         return cells.with_columns(
             cells[name].clone().scatter(wanted.arg_true(), found[name]) for name in INTERVAL
         )
@@ -98,14 +97,15 @@ class Bootstrap:
     def estimates(self, cells: pl.DataFrame) -> list[Estimate]:
         """Return the estimate of each of some computed cells, which must have values."""
         self.require_replicates()
-        found = dict(self._resampled(cells))
-        return [found[cell] for cell in _cells_in(cells)]
+        computed = _cells_in(cells)
+        found = dict(self._resampled(computed))
+        return [found[cell] for cell in computed]
 
-    def _resampled(self, cells: pl.DataFrame) -> Iterator[tuple[_Cell, Estimate]]:
+    def _resampled(self, cells: list[_Cell]) -> Iterator[tuple[_Cell, Estimate]]:
         """Yield each cell with its estimate, in no particular order."""
         # The strata of one model and finding share Youden's thresholds, so they make one job.
         jobs: dict[str, dict[tuple[str, str], list[_Cell]]] = defaultdict(lambda: defaultdict(list))
-        for cell in dict.fromkeys(_cells_in(cells)):
+        for cell in dict.fromkeys(cells):
             if cell in self._remembered:
                 yield cell, self._remembered[cell]
             else:

@@ -126,7 +126,7 @@ def _estimate(counting: Counting, metric: Metric, value: float, replicates: Floa
 
 
 def _patients_behind(sample: Sample, metric: Metric) -> int:
-    """Count the patients of the smaller class or, for a rate of one class at a fixed threshold, of that."""
+    """Count the patients of the smaller class or, for a rate of one class at an operating point, of that."""
     if metric.lesions:
         return int(_denominator(sample, metric))
     positives, negatives = sample.class_patients
